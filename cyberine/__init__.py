@@ -1,0 +1,1 @@
+"""Cited research reports and coding races."""

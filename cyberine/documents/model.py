@@ -1,0 +1,56 @@
+"""What any page or file becomes once it is parsed."""
+
+from typing import Literal, NamedTuple
+
+from cyberine.errors import Failure
+from cyberine.records import Record
+
+Kind = Literal["text", "heading", "item", "row", "code"]
+
+
+class Raw(NamedTuple):
+    """A page or a file as it arrived. `url` is where it was found: http, https or file."""
+
+    url: str
+    data: bytes
+    content_type: str = ""
+
+
+class Block(NamedTuple):
+    """One unbroken stretch of the document's own text, which a quote never leaves.
+
+    White space is folded, except in code. `context` is what a reader needs to place it: the
+    nearest heading, the term that it describes, a table's header. `page` counts from 1 in a PDF.
+    """
+
+    text: str
+    kind: Kind = "text"
+    context: str = ""
+    page: int | None = None
+
+
+class Image(Record):
+    url: str
+    alt: str = ""
+
+
+class Document(Record):
+    url: str
+    title: str
+    blocks: list[Block]
+    date: str | None = None
+    """YYYY-MM-DD, only where the document states when it was published or changed."""
+    language: str | None = None
+    images: tuple[Image, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(block.text for block in self.blocks)
+
+
+class Unreadable(Failure):
+    """This is no source, and the message says why: a scan, a password, a captcha, a login."""
+
+
+class NeedsBrowser(Unreadable):
+    """The page may have text once its scripts have run."""

@@ -1,0 +1,284 @@
+"""The only reader of the environment.
+
+`Choices` travel with a run. `Access` belongs to the worker and never reaches Redis or a log.
+"""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+
+from cyberine.errors import UsageError
+from cyberine.fleet import Fleet, Worker, load_fleet
+from cyberine.records import Record, first_problem
+from cyberine.text import decode
+
+PREFIX = "CYBERINE_"
+PROVIDERS = (
+    *("searxng", "wikipedia", "duckduckgo", "tavily", "brave", "yahoo", "mojeek", "yandex"),
+    *("bing", "duckduckgo-answers", "qwant", "jina", "stackexchange", "wikidata", "arxiv"),
+    *("openalex", "brave-api", "deepseek", "exa"),
+)
+KEYED = (
+    *("deepseek", "openrouter", "moonshot", "perplexity", "exa", "tavily", "brave", "jina"),
+    *("openalex", "stackexchange", "unsplash", "pexels", "pixabay"),
+)
+"""The services whose `<NAME>_API_KEY` is used."""
+
+# What any program needs of its surroundings.
+_SYSTEM = (
+    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "PYTHONPATH", "XDG_CACHE_HOME"),
+    *("XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"),
+    *("NODE_EXTRA_CA_CERTS", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy"),
+    *("https_proxy", "no_proxy", "CLAUDE_CONFIG_DIR", "PLAYWRIGHT_BROWSERS_PATH"),
+)
+# Where the variables that litellm reads do not start with the first word of the model's name.
+_VENDOR_PREFIXES = {
+    "gpt": ("OPENAI_",),
+    "o3": ("OPENAI_",),
+    "o4": ("OPENAI_",),
+    "claude": ("ANTHROPIC_",),
+    "gemini": ("GEMINI_", "GOOGLE_"),
+    "vertex": ("VERTEX", "GOOGLE_"),
+    "bedrock": ("AWS_",),
+    "sagemaker": ("AWS_",),
+}
+
+
+def _split(separator: str) -> Callable[[Any], Any]:
+    def split(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [part.strip() for part in value.split(separator) if part.strip()]
+
+    return split
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _base_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return url.rstrip("/")
+
+
+def _provider(name: str) -> str:
+    if name.lower() not in PROVIDERS:
+        raise ValueError(f"{name!r} is not one of {', '.join(PROVIDERS)}")
+    return name.lower()
+
+
+def _pairs(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return {name.strip(): url for name, _, url in (p.partition("=") for p in _split(",")(value))}
+
+
+def _redis_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("redis", "rediss", "unix") or parts.port == 0:
+        raise ValueError("must start with redis://, rediss:// or unix://")
+    return url
+
+
+_Commas = BeforeValidator(_split(","))
+_AnyCase = BeforeValidator(_lower)
+_BaseUrl = Annotated[str, AfterValidator(_base_url)]
+_Network = Annotated[
+    IPv4Network | IPv6Network, BeforeValidator(lambda cidr: ip_network(cidr, strict=False))
+]
+
+
+class Choices(Record):
+    """The user's choices, which a run carries to whichever worker serves it."""
+
+    model: str | None = None
+    judge_model: str | None = None
+    judge_model_strong: str | None = None
+    judge_model_weak: str | None = None
+    judge_backend: Annotated[Literal["moonshot"] | None, _AnyCase] = None
+    moonshot_judge_model: str | None = None
+    build_fleet: Annotated[tuple[str, ...], _Commas] = ()
+    web_search_backend: Annotated[Literal["auto", "seat", "perplexity", "chain"], _AnyCase] = "auto"
+    web_search_seat: str | None = None
+    providers: Annotated[tuple[Annotated[str, AfterValidator(_provider)], ...], _Commas] = ()
+    """Empty means all of them."""
+    depth: int | None = Field(default=None, ge=1, le=7)
+    skeptics: int | None = Field(default=None, ge=1, le=9)
+    mode: Annotated[Literal["compete", "swarm"] | None, _AnyCase] = None
+    route: Annotated[Literal["auto", "off"], _AnyCase] = "auto"
+    sandbox: Annotated[Literal["on", "off"], _AnyCase] = "on"
+    page_cache_seconds: int = Field(default=900, ge=0)
+    workers: tuple[Worker, ...] = ()
+    """From the user's `fleet.json`, the disabled ones too."""
+
+
+class Access(Record):
+    """Endpoints, keys and limits."""
+
+    gateway_url: _BaseUrl | None = None
+    gateway_key: SecretStr | None = None
+    keys: dict[str, SecretStr] = Field(default_factory=dict)
+    searxng_urls: Annotated[tuple[_BaseUrl, ...], _Commas] = ()
+    service_urls: Annotated[dict[str, _BaseUrl], BeforeValidator(_pairs)] = Field(
+        default_factory=dict
+    )
+    """`name=URL` pairs that move a service to a mirror, a proxy or a test server."""
+    fetch_allow: Annotated[tuple[_Network, ...], _Commas] = ()
+    fetch_timeout: float = Field(default=15, gt=0)
+    contact: str | None = Field(default=None, pattern=r"^[ -~]+$")
+    browser: str | None = None
+    """The path of a Chromium, or `off`."""
+    model_concurrency: int | None = Field(default=None, ge=1)
+    model_calls_per_minute: float | None = Field(default=None, gt=0)
+    model_context: int | None = Field(default=None, ge=1024)
+    model_timeout: float | None = Field(default=None, gt=0)
+    model_price: Annotated[tuple[float, float] | None, BeforeValidator(_split("/"))] = None
+    """Dollars for a million tokens in and out, for a model whose price is unknown."""
+    patience: float = Field(default=65, ge=0)
+    """Seconds to wait for a service that was answering; above the usual one-minute window."""
+    active_runs: int | None = Field(default=None, ge=1)
+
+    def key(self, service: str) -> str | None:
+        secret = self.keys.get(service)
+        return secret.get_secret_value() if secret else None
+
+    def url(self, service: str, default: str) -> str:
+        return self.service_urls.get(service, default)
+
+
+class _Place(Record):
+    home: Path | None = None
+    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = None
+    idle_seconds: float = Field(default=600, gt=0)
+    keep_steps_seconds: int = Field(default=86_400, ge=1)
+    token: str | None = Field(default=None, min_length=16)
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    redis_url: str | None = field(repr=False)
+    idle_seconds: float
+    keep_steps_seconds: int
+    token: str | None = field(repr=False)
+    """A fixed login for `serve` and `flower`."""
+    choices: Choices
+    access: Access
+    environ: Mapping[str, str] = field(repr=False)
+
+    @property
+    def fleet_file(self) -> Path:
+        return self.home / "fleet.json"
+
+    def fleet(self) -> Fleet:
+        """`fleet.json` as it is now."""
+        return load_fleet(self.fleet_file)
+
+    def variables(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: self.environ[name] for name in names if name in self.environ}
+
+    def system_environment(self) -> dict[str, str]:
+        """Enough to run a program, and no key."""
+        return self.variables(_SYSTEM)
+
+    def worker_environment(self) -> dict[str, str]:
+        """All that an embedded worker needs. Keys that nothing asks for are left out."""
+        choices = self.choices
+        workers = [worker for worker in choices.workers if worker.enabled]
+        models = [choices.model, choices.judge_model, choices.judge_model_strong]
+        models += [choices.judge_model_weak, *(worker.model for worker in workers)]
+        vendors = tuple(prefix for model in models if model for prefix in _vendor_prefixes(model))
+        names = [
+            *_SYSTEM,
+            *(PREFIX + name.upper() for name in (*Access.model_fields, "keep_steps_seconds")),
+            *(f"{service.upper()}_API_KEY" for service in KEYED),
+            *(name for worker in workers for name in worker.env),
+            *(name for name in self.environ if name.startswith(vendors)),
+        ]
+        return {**self.variables(names), f"{PREFIX}HOME": str(self.home)}
+
+    def redact(self, text: str) -> str:
+        """The text without any key or password, for errors that echo a request."""
+        secrets = [
+            value
+            for name, value in self.environ.items()
+            if name.endswith(("_KEY", "_TOKEN", "_SECRET", "_PASSWORD"))
+        ]
+        urls = (self.redis_url, self.access.gateway_url, *self.access.searxng_urls)
+        secrets += [urlsplit(url).password or "" for url in urls if url]
+        for secret in secrets:
+            if len(secret) >= 6:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+def _vendor_prefixes(model: str) -> tuple[str, ...]:
+    vendor = model.replace("-", "/").replace("_", "/").partition("/")[0].lower()
+    return _VENDOR_PREFIXES.get(vendor, (vendor.upper(),) if vendor else ())
+
+
+_Group = TypeVar("_Group", bound=Record)
+
+
+def _read(group: type[_Group], environ: Mapping[str, str], **given: Any) -> _Group:
+    names = {name: PREFIX + name.upper() for name in group.model_fields}
+    values = {name: environ[variable] for name, variable in names.items() if variable in environ}
+    try:
+        return group.model_validate(values | given, by_alias=False)
+    except ValidationError as error:
+        where, why = first_problem(error)
+        raise UsageError(f"{names[where.partition('.')[0]]}: {why}.") from None
+
+
+def _env_file(path: Path) -> dict[str, str]:
+    from dotenv.parser import parse_stream
+
+    try:
+        lines = list(parse_stream(io.StringIO(decode(path.read_bytes()), newline=None)))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    for line in lines:
+        if line.error or (line.key and line.value is None):
+            raise UsageError(f"{path}, line {line.original.line}: expected NAME=value.")
+    return {line.key.upper(): line.value for line in lines if line.key and line.value}
+
+
+def _filled(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value.strip() for name, value in variables.items() if value.strip()}
+
+
+def load_settings(environ: Mapping[str, str] | None = None, *, env_file: bool = True) -> Settings:
+    """Read and validate everything. The environment wins over `cyberine.env` in the home."""
+    environ = _filled(os.environ if environ is None else environ)
+    home = Path(environ.get(f"{PREFIX}HOME", "~/.cyberine")).expanduser().absolute()
+    if env_file and (file := home / "cyberine.env").exists():
+        environ = _filled(_env_file(file)) | environ
+    place = _read(_Place, environ)
+    keys = {name: key for name in KEYED if (key := environ.get(f"{name.upper()}_API_KEY"))}
+    return Settings(
+        home=home,
+        redis_url=place.redis_url,
+        idle_seconds=place.idle_seconds,
+        keep_steps_seconds=place.keep_steps_seconds,
+        token=place.token,
+        choices=_read(Choices, environ, workers=load_fleet(home / "fleet.json").workers),
+        access=_read(Access, environ, keys=keys),
+        environ=environ,
+    )
+
+
+def prepare_litellm() -> None:
+    """Call before importing litellm, which would otherwise read `.env` and download prices."""
+    os.environ.update(
+        LITELLM_MODE="PRODUCTION", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true"
+    )

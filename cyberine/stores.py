@@ -1,0 +1,81 @@
+"""What the logic is handed in place of Redis. `cyberine.runs` implements these."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from cyberine.records import Record
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Limit:
+    concurrency: int | None = None
+    per_minute: float | None = None
+
+
+class Commons(Protocol):
+    """State that holds for all workers. Names are stored as given, so they carry no secret."""
+
+    def slot(
+        self, name: str, limit: Limit, *, timeout: float | None = None
+    ) -> AbstractContextManager[None]:
+        """Wait for a turn under `limit` and for any hold on `name`; `Busy` after `timeout`."""
+
+    def hold(self, name: str, seconds: float) -> None:
+        """Make `name` rest, as Retry-After or a cooldown asks. A longer hold stays."""
+
+    def held(self, names: Sequence[str]) -> list[float]:
+        """The seconds that each name has left to rest."""
+
+    def add(self, name: str, amounts: Mapping[str, float], *, ttl: float) -> dict[str, float]:
+        """Add to named counters atomically, and return their new values."""
+
+    def totals(self, names: Sequence[str]) -> list[dict[str, float]]: ...
+
+    def get(self, name: str) -> bytes | None: ...
+
+    def put(self, name: str, value: bytes, *, ttl: float) -> None: ...
+
+
+class Charge(Record):
+    """One paid call in a run's ledger. `dollars` is None when the price is unknown."""
+
+    item: str
+    account: str
+    dollars: float | None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Meter(Protocol):
+    """A step's line to its run."""
+
+    def reserve(self, dollars: float, *, final: bool = False) -> None:
+        """Set aside the most that the next call can cost, or raise `CeilingReached`.
+
+        Only a `final` call may use what the run keeps back for its report.
+        """
+
+    def charge(self, charge: Charge) -> None:
+        """Record what a call did cost, even one whose reply was of no use."""
+
+    def check(self) -> None:
+        """Raise `Stopped` if the run was cancelled. Cheap enough to call five times a second."""
+
+    def reached(self, url: str) -> None:
+        """Note a host that answered, so that a dead site can be told from a lost network."""
+
+
+class Steps(Protocol):
+    """A run's memory of the calls that cost time or money."""
+
+    def once(self, name: str, kind: type[T], work: Callable[[Meter], T]) -> T:
+        """The stored result of the step, from running `work` if nobody has yet.
+
+        `kind` is any type that pydantic can store as JSON. Name a step by its content, with
+        `fingerprint`. A `Failure` is stored too, and raised again for each caller with the same
+        message, as the nearest class in `cyberine.errors`.
+        """

@@ -1,0 +1,28 @@
+"""Turning bytes into text, and keeping outside text harmless."""
+
+import re
+
+# C0 and C1 controls but for tab and newline, bidirectional overrides, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes) -> str:
+    """The text of a file as people save it, in any common encoding."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would act on."""
+    return _UNSAFE.sub("", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Printable text on one line, cut to `limit` characters with an ellipsis."""
+    line = printable(" ".join(text.split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
