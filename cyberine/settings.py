@@ -234,7 +234,7 @@ def _read(group: type[_Group], environ: Mapping[str, str], **given: Any) -> _Gro
     names = {name: PREFIX + name.upper() for name in group.model_fields}
     values = {name: environ[variable] for name, variable in names.items() if variable in environ}
     try:
-        return group.model_validate(values | given, by_alias=False)
+        return group.model_validate(values | given, by_alias=False, by_name=True)
     except ValidationError as error:
         where, why = first_problem(error)
         raise UsageError(f"{names[where.partition('.')[0]]}: {why}.") from None
