@@ -1,0 +1,123 @@
+"""The one HTTP client for services' APIs. Pages go through `fetch` and its guard instead."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from os import getpid
+from typing import Any
+
+import httpx
+
+from cyberine.errors import Busy, Failure, Unreachable
+from cyberine.settings import Access
+from cyberine.stores import Commons, Limit
+from cyberine.web import loop
+from cyberine.web.http import MAX_BYTES, TOO_LARGE, Refused, honest_agent, retry_after, status_line
+from cyberine.web.urls import host_of
+
+__all__ = ["Api", "ApiReply", "Refused", "retry_after"]
+
+# httpx logs each URL at INFO, and some services want their key in the query string.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+
+_NO_LIMIT = Limit()
+_SHORT_HOLD = 1.0
+
+
+@dataclass(frozen=True)
+class ApiReply:
+    service: str
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.content)
+        except (ValueError, RecursionError):
+            raise Failure(f"{self.service} answered with something other than JSON.") from None
+
+
+class Api:
+    def __init__(self, access: Access, commons: Commons) -> None:
+        self._access = access
+        self._commons = commons
+
+    def request(
+        self,
+        service: str,
+        method: str,
+        url: str,
+        *,
+        params: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+        json: Any = None,
+        limit: Limit = _NO_LIMIT,
+        timeout: float = 10,
+    ) -> ApiReply:
+        """One call, in turn under `limit`. The turn and the call may each take `timeout` seconds.
+
+        A redirect is a refusal, because following it would hand the key to another host.
+        """
+        [rest] = self._commons.held([service])
+        if rest > _SHORT_HOLD:
+            raise Busy(f"{service} asked for a pause, which ends in {rest:.0f} s.")
+        sent = httpx.Headers({"User-Agent": honest_agent(self._access), "Accept-Encoding": "gzip"})
+        try:
+            sent.update(headers)
+            request = httpx.Request(method, url, params=params, headers=sent, json=json)
+        except (httpx.InvalidURL, UnicodeError):
+            raise Failure(f"Cannot call {service}: check its key, its URL and the query.") from None
+        with self._commons.slot(service, limit, timeout=timeout):
+            reply = loop.run(_send(service, request, timeout))
+            if reply.status >= 300:
+                if wait := retry_after(reply.headers.get("retry-after")):
+                    self._commons.hold(service, wait)
+                raise self._refusal(reply)
+        return reply
+
+    def _refusal(self, reply: ApiReply) -> Refused:
+        body = reply.content.decode(errors="replace")
+        for key in self._access.keys.values():
+            body = body.replace(key.get_secret_value(), "[hidden]")
+        message = f"{reply.service} answered {status_line(reply.status)}."
+        return Refused(message, reply.status, body, reply.headers)
+
+
+@cache
+def _client(process: int) -> httpx.AsyncClient:
+    """Shared, so that certificates are loaded once and connections are used again."""
+    return httpx.AsyncClient(limits=httpx.Limits(max_keepalive_connections=20))
+
+
+async def _send(service: str, request: httpx.Request, timeout: float) -> ApiReply:
+    """No error is chained or quoted, since httpx puts URLs and header values in them."""
+    client = _client(getpid())
+    request.extensions["timeout"] = {"connect": timeout * 0.8}
+    try:
+        async with asyncio.timeout(timeout):
+            response = await client.send(request, stream=True)
+            try:
+                content = await _body(service, response)
+            finally:
+                await response.aclose()
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
+        host = host_of(str(request.url))
+        raise Unreachable(f"Cannot connect to {service} at {host}; check the network.") from None
+    except TimeoutError:
+        raise Failure(f"{service} did not answer within {timeout:g} s.") from None
+    except httpx.HTTPError as error:
+        raise Failure(f"The call to {service} broke off ({type(error).__name__}).") from None
+    return ApiReply(service, response.status_code, response.headers, content)
+
+
+async def _body(service: str, response: httpx.Response) -> bytes:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_BYTES:
+            raise Failure(f"The reply of {service} {TOO_LARGE}.")
+    return bytes(content)
