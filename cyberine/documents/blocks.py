@@ -1,0 +1,65 @@
+"""Making blocks: the same rules for white space, context and tables in every format."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from cyberine.documents.model import Block, Kind
+from cyberine.text import one_line, printable
+
+CONTEXT_LIMIT = 160
+# Scripts that put no space between words, so that a line break in them stands for nothing.
+UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
+BULLET = re.compile(r"\s*(?:[-*+–]\s+|[•◦▪‣●○■·\uf0b7\uf0a7]\s*|\(?\d{1,2}[.)]\s+)(?=\S)")
+SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’)\]」』]*$")
+
+_UNSPACED_BREAK = re.compile(f"(?<=[{UNSPACED}])\r?\n[ \t]*(?=[{UNSPACED}])")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ufffe\uffff]")
+
+
+def fold(text: str) -> str:
+    """The text on one line, as a reader sees it."""
+    if "\n" in text and not text.isascii():
+        text = _UNSPACED_BREAK.sub("", text)
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", printable(line)).split())
+
+
+def as_context(*parts: str) -> str:
+    """The parts, widest first, as one short line."""
+    shown = [part for part in parts if part]
+    return " › ".join(one_line(part, CONTEXT_LIMIT) for part in shown)
+
+
+def row_text(cells: Iterable[str]) -> str:
+    """Empty cells keep their place, so that each value stays under its header."""
+    return " ".join(" | ".join(cells).split()).rstrip("| ")
+
+
+class Outline:
+    """Collects blocks in reading order, and gives each its context."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.context = ""
+
+    def add(self, text: str, kind: Kind = "text", page: int | None = None) -> None:
+        if kind == "code":
+            text = printable(text).strip("\n").rstrip()
+        else:
+            text = fold(text)
+        if not text:
+            return
+        self.blocks.append(Block(text, kind, self.context, page))
+        if kind == "heading":
+            self.context = as_context(text)
+
+    def add_table(
+        self, rows: Sequence[Sequence[str]], *, has_header: bool, caption: str = ""
+    ) -> None:
+        place = as_context(caption) or self.context
+        context = place
+        for number, cells in enumerate(rows):
+            if text := fold(row_text(cells)):
+                self.blocks.append(Block(text, "row", context))
+                if has_header and number == 0:
+                    context = " › ".join(filter(None, [place, one_line(text, 2 * CONTEXT_LIMIT)]))
