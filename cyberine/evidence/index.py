@@ -1,0 +1,93 @@
+"""One source's inverted index, packed in three arrays so that storing and loading cost little."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
+from zlib import crc32
+
+from pydantic import ConfigDict
+
+from cyberine.evidence.words import hints, pieces, stem, tokens
+from cyberine.records import Record
+
+_REMEMBERED_TOKENS = 40_000
+
+
+class Packed(Record):
+    """A record whose bytes are arrays of 32-bit numbers, in base64 when it is JSON."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
+def pack(values: Iterable[int]) -> bytes:
+    return array("I", list(values)).tobytes()
+
+
+def unpack(data: bytes) -> Sequence[int]:
+    return memoryview(data).cast("I")
+
+
+def key_of(term: str) -> int:
+    return crc32(term.encode())
+
+
+class _Keys(dict[bytes, tuple[int, ...]]):
+    """The keys of each token met lately. Most tokens repeat, and this is the hottest path."""
+
+    def __init__(self, language: str, loose: bool) -> None:
+        self.language = language
+        self.loose = loose
+
+    def __missing__(self, token: bytes) -> tuple[int, ...]:
+        if len(self) > _REMEMBERED_TOKENS:
+            self.clear()
+        found = []
+        for piece in pieces(token):
+            found.append(key_of(stem(piece, self.language)))
+            if self.loose:
+                found += map(key_of, hints(piece, self.language))
+        keys = tuple(found)
+        if len(token) < 40:
+            self[token] = keys
+        return keys
+
+
+_keys = lru_cache(maxsize=4)(_Keys)
+
+
+def keys_of(text: str, language: str) -> list[int]:
+    """The keys of the text's terms and of their hints, in order."""
+    return list(chain.from_iterable(map(_keys(language, True).__getitem__, tokens(text))))
+
+
+class Index(Packed):
+    keys: bytes
+    """Sorted."""
+    offsets: bytes
+    postings: bytes
+    """For each key, the numbers of the passages that hold it, once for each time that they do."""
+
+    @classmethod
+    def of(cls, passages: Iterable[list[int]]) -> "Index":
+        found: defaultdict[int, list[int]] = defaultdict(list)
+        for number, keys in enumerate(passages):
+            for key in keys:
+                found[key].append(number)
+        ordered = sorted(found)
+        lists = list(map(found.__getitem__, ordered))
+        return cls(
+            keys=pack(ordered),
+            offsets=pack(accumulate(map(len, lists), initial=0)),
+            postings=pack(chain.from_iterable(lists)),
+        )
+
+    def find(self, key: int) -> Sequence[int]:
+        keys = unpack(self.keys)
+        at = bisect_left(keys, key)
+        if at == len(keys) or keys[at] != key:
+            return ()
+        offsets = unpack(self.offsets)
+        return unpack(self.postings)[offsets[at] : offsets[at + 1]]

@@ -1,0 +1,162 @@
+"""A document made ready for searching: its passages, their index and its copy fingerprint."""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import get_args
+from zlib import crc32
+
+from cyberine.documents.model import Block, Document, Image, Kind
+from cyberine.evidence.index import Index, Packed, keys_of, pack, unpack
+from cyberine.evidence.quality import WORD_LIST, quality
+from cyberine.evidence.sentences import Span, cut, split_sentences
+from cyberine.evidence.words import count_words, language_of, stemming_language
+from cyberine.records import Record
+
+LONGEST_PASSAGE = 1200
+_MOST_SENTENCES = 5
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_UNITS = ("code", "row")
+_COLUMNS = _START, _END, _KIND, _CONTEXT, _PAGE, _LENGTH, _QUALITY = range(7)
+
+_CLAUSE_ENDS = bytes.maketrans(b".,;:!?", b"\n" * 6)
+_NOT_LETTERS = bytes(b for b in range(128) if not chr(b).isalnum() and b not in b".,;:!?\n")
+_WIDE_STOP = re.compile(b"|".join(mark.encode() for mark in "。，、；！？،।"))
+_TYPOGRAPHY = re.compile(rb"\xe2\x80.|\xc2[\xa0\xab\xad\xbb]")
+_SHORTEST_CLAUSE = 24
+
+
+class Passage(Record):
+    """Verbatim text from one block of a source."""
+
+    url: str
+    title: str
+    date: str | None = None
+    context: str = ""
+    page: int | None = None
+    kind: Kind = "text"
+    text: str
+
+    def sentences(self) -> list[Span]:
+        """The spans of `text` that can be quoted. Code and table rows are quoted whole."""
+        return [(0, len(self.text))] if self.kind in _UNITS else split_sentences(self.text)
+
+
+class Source(Packed):
+    url: str
+    title: str
+    date: str | None
+    language: str
+    words: int
+    images: tuple[Image, ...]
+    text: str
+    is_word_list: bool
+    contexts: tuple[str, ...]
+    table: bytes
+    """A row of _COLUMNS for each passage."""
+    index: Index
+    title_keys: bytes
+    clauses: bytes
+    """A checksum of each longer clause. Copies share these whatever their layout."""
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        """The number of words in each passage."""
+        return unpack(self.table)[_LENGTH :: len(_COLUMNS)]
+
+    @property
+    def qualities(self) -> Sequence[int]:
+        return unpack(self.table)[_QUALITY :: len(_COLUMNS)]
+
+    def passage(self, number: int) -> Passage:
+        row = unpack(self.table)[number * len(_COLUMNS) :]
+        return Passage(
+            url=self.url,
+            title=self.title,
+            date=self.date,
+            context=self.contexts[row[_CONTEXT]],
+            page=row[_PAGE] or None,
+            kind=_KINDS[row[_KIND]],
+            text=self.text[row[_START] : row[_END]],
+        )
+
+
+def prepare(document: Document) -> Source:
+    """All the work that a document needs once, so that corpora and queries need little."""
+    text = document.text
+    language = language_of(text)
+    rules = stemming_language(language)
+    title_keys = keys_of(document.title, rules)
+    contexts: dict[str, tuple[int, list[int]]] = {}
+    table: list[int] = []
+
+    def indexed() -> Iterator[list[int]]:
+        for block, offset, (start, end) in _passages(document.blocks):
+            if block.context not in contexts:
+                contexts[block.context] = len(contexts), keys_of(block.context, rules)
+            context, context_keys = contexts[block.context]
+            passage = block.text[start:end]
+            words = count_words(passage)
+            # The opening passage stands for the title, so that a title alone can be found.
+            yield keys_of(passage, rules) + context_keys + ([] if table else title_keys)
+            table.extend((offset + start, offset + end, _KINDS.index(block.kind), context))
+            table.extend((block.page or 0, words, quality(passage, block.kind, words)))
+
+    index = Index.of(indexed())
+    lengths, qualities = table[_LENGTH :: len(_COLUMNS)], table[_QUALITY :: len(_COLUMNS)]
+    listed = sum(n for n, rank in zip(lengths, qualities, strict=True) if rank == WORD_LIST)
+    return Source(
+        url=document.url,
+        title=document.title,
+        date=document.date,
+        language=language,
+        words=sum(lengths) + sum(count_words(b.text) for b in document.blocks if _labels(b)),
+        images=document.images,
+        text=text,
+        is_word_list=listed > max(50, 0.8 * sum(lengths)),
+        contexts=tuple(contexts),
+        table=pack(table),
+        index=index,
+        title_keys=pack(title_keys),
+        clauses=pack(sorted(_clauses(text))),
+    )
+
+
+def _labels(block: Block) -> bool:
+    """A heading is the context of other passages, not one itself."""
+    return block.kind == "heading"
+
+
+def _passages(blocks: list[Block]) -> Iterator[tuple[Block, int, Span]]:
+    offset = 0
+    for block in blocks:
+        if not _labels(block):
+            for span in _spans(block):
+                yield block, offset, span
+        offset += len(block.text) + len("\n\n")
+
+
+def _spans(block: Block) -> Iterator[Span]:
+    text = block.text
+    if block.kind in _UNITS or len(text) <= LONGEST_PASSAGE // 2:
+        yield from cut(text, 0, len(text), LONGEST_PASSAGE)
+        return
+    sentences = split_sentences(text)
+    # Passages of even size leave no lone sentence at the end, cut off from its subject.
+    size = ceil(len(sentences) / (ceil(len(sentences) / _MOST_SENTENCES) or 1))
+    first = 0
+    for last, (_, end) in enumerate(sentences, 1):
+        start = sentences[first][0]
+        if (
+            last == len(sentences)
+            or last - first == size
+            or sentences[last][1] - start > LONGEST_PASSAGE
+        ):
+            yield start, end
+            first = last
+
+
+def _clauses(text: str) -> set[int]:
+    data = _TYPOGRAPHY.sub(b"", _WIDE_STOP.sub(b".", text.encode(errors="replace").lower()))
+    clauses = data.translate(_CLAUSE_ENDS, _NOT_LETTERS).split()
+    return {crc32(clause) for clause in clauses if len(clause) >= _SHORTEST_CLAUSE}

@@ -1,0 +1,59 @@
+"""Score retrieval on labelled questions, through the product's own `prepare` and `best_passages`.
+
+DATA_FOLDER holds docs.jsonl ({id, set, lang, title, text}) and qa.jsonl ({set, lang, question,
+gold: [ids]}). A question is asked of all documents of its set and language. It passes when its one
+gold document is in the top 3, or when all of several are in the top 5.
+"""
+
+import argparse
+import json
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from cyberine.documents.model import Block, Document
+from cyberine.evidence.corpus import Corpus
+from cyberine.evidence.explore import best_passages
+from cyberine.evidence.source import prepare
+
+Row = dict[str, Any]
+
+
+def grouped(path: Path) -> dict[tuple[str, str], list[Row]]:
+    groups = defaultdict(list)
+    with path.open(encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            groups[row["set"], row["lang"]].append(row)
+    return groups
+
+
+def document(row: Row) -> Document:
+    # XQuAD's titles are English in every language, so its baseline leaves them out.
+    title = "" if row["set"] == "xquad" else row["title"]
+    return Document(url=row["id"], title=title, blocks=[Block(" ".join(row["text"].split()))])
+
+
+def passes(corpus: Corpus, row: Row, hops: bool) -> bool:
+    hits = best_passages(corpus, row["question"], 10, hops=hops)
+    ranked = list(dict.fromkeys(hit.passage.url for hit in hits))
+    return set(row["gold"]) <= set(ranked[: 3 if len(row["gold"]) == 1 else 5])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
+    folder = parser.parse_args().folder
+    documents = grouped(folder / "docs.jsonl")
+    print("set        lang  questions  no hops  with hops  CPU ms a question")
+    for (name, language), rows in grouped(folder / "qa.jsonl").items():
+        corpus = Corpus([prepare(document(row)) for row in documents[name, language]])
+        plain = sum(passes(corpus, row, hops=False) for row in rows) / len(rows)
+        started = time.process_time()
+        hopped = sum(passes(corpus, row, hops=True) for row in rows) / len(rows)
+        cost = (time.process_time() - started) / len(rows) * 1000
+        print(f"{name:10} {language:4} {len(rows):10} {plain:8.3f} {hopped:10.3f} {cost:18.1f}")
+
+
+if __name__ == "__main__":
+    main()
