@@ -1,0 +1,109 @@
+"""Trying a member's endpoints until one serves, and saying why when none does."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from cyberine.errors import Failure, Unreachable
+from cyberine.llm.faults import Fault, Kind
+from cyberine.llm.line import Line
+from cyberine.stores import Commons
+from cyberine.text import one_line
+
+T = TypeVar("T", covariant=True)
+
+_ATTEMPTS = 3
+_FIRST_PAUSE = 0.5
+# Short enough that a try falls between the end of a one-minute window and the end of patience.
+_LONGEST_PAUSE = 4
+# Ends the wait of a request that is always refused while the endpoint serves others.
+_PATIENT_ATTEMPTS = 60
+_PASSING = (Kind.THROTTLED, Kind.LOST, Kind.SERVER)
+_UNWELL = (*_PASSING, Kind.RESTING, Kind.KEY, Kind.CREDIT, Kind.NO_MODEL, Kind.TIMEOUT, Kind.EMPTY)
+_FIXES = {
+    Kind.KEY: "check {key}",
+    Kind.CREDIT: "add credit to the account of {key}",
+    Kind.NO_MODEL: "check the model's name (CYBERINE_MODEL) and the endpoint's URL",
+    Kind.THROTTLED: "try later, or set CYBERINE_MODEL_CALLS_PER_MINUTE to its limit",
+    Kind.LOST: "check that it is up and can be reached",
+    Kind.TIMEOUT: "raise CYBERINE_MODEL_TIMEOUT if the model is slow",
+    Kind.TOO_LONG: "use a model with a larger context",
+}
+
+
+class Exchange(Protocol[T]):
+    """One request at one endpoint."""
+
+    line: Line
+
+    def attempt(self) -> T: ...
+
+    def adapt(self, fault: Fault) -> bool:
+        """Change the request to suit the endpoint; False if no change would help."""
+
+
+@dataclass
+class _Contender(Generic[T]):
+    exchange: Exchange[T]
+    failures: int = 0
+    excused: int = 0
+    not_before: float = 0
+
+    def may_retry(self, fault: Fault) -> bool:
+        line = self.exchange.line
+        if fault.kind not in _PASSING:
+            return False
+        if fault.kind is not Kind.SERVER and self.excused < _PATIENT_ATTEMPTS and line.answering():
+            self.excused += 1
+            tries = self.excused
+        else:
+            self.failures += 1
+            tries = self.failures
+        again = self.failures < _ATTEMPTS
+        pause = min(_FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE) if again else 0
+        if fault.kind is Kind.THROTTLED or fault.retry_after:
+            line.throttle(max(fault.retry_after, pause, _FIRST_PAUSE))
+        self.not_before = time.monotonic() + pause * random.uniform(0.75, 1)
+        return again
+
+
+def first_served(
+    exchanges: Sequence[Exchange[T]], commons: Commons, redact: Callable[[str], str]
+) -> tuple[T, tuple[str, ...]]:
+    """The first result, and a note on each endpoint that was passed over."""
+    cooling = commons.held([exchange.line.cooldown for exchange in exchanges])
+    order = sorted(range(len(exchanges)), key=lambda index: cooling[index] > 0)
+    queue = deque(_Contender(exchanges[index]) for index in order)
+    faults: dict[Line, Fault] = {}
+    while queue:
+        contender = queue.popleft()
+        exchange, line = contender.exchange, contender.exchange.line
+        line.sleep(contender.not_before - time.monotonic())
+        try:
+            result = exchange.attempt()
+        except Fault as fault:
+            if exchange.adapt(fault):
+                queue.appendleft(contender)
+                continue
+            faults[line] = fault
+            if fault.kind in _UNWELL:
+                line.cool(fault.retry_after)
+            if contender.may_retry(fault):
+                queue.append(contender)
+        else:
+            faults.pop(line, None)
+            causes = (_explain(line, fault, redact) for line, fault in faults.items())
+            return result, tuple(f"Fell back from {cause}" for cause in causes)
+    error = Unreachable if all(fault.kind is Kind.LOST for fault in faults.values()) else Failure
+    raise error(" ".join(_explain(line, fault, redact) for line, fault in faults.items()))
+
+
+def _explain(line: Line, fault: Fault, redact: Callable[[str], str]) -> str:
+    endpoint = line.endpoint
+    # Redacted before it is shortened, or half a key could stay.
+    cause = one_line(redact(str(fault)), 200).rstrip(".")
+    fix = _FIXES.get(fault.kind, "").format(key=endpoint.key_name)
+    return f"{endpoint.model} at {endpoint.host}: {cause}{'; ' if fix else ''}{fix}."

@@ -1,0 +1,75 @@
+"""Why a call failed, in the terms that decide what to do next."""
+
+import re
+from enum import Enum, auto
+
+from cyberine.errors import Failure
+
+
+class Kind(Enum):
+    KEY = auto()
+    CREDIT = auto()
+    NO_MODEL = auto()
+    THROTTLED = auto()
+    RESTING = auto()
+    LOST = auto()
+    TIMEOUT = auto()
+    SERVER = auto()
+    # The endpoint is well, and this request did not suit it.
+    TOO_LONG = auto()
+    MAX_TOKENS = auto()
+    FORMAT = auto()
+    TOOLS = auto()
+    REFUSED = auto()
+    # It answered, and the reply is of no use.
+    EMPTY = auto()
+    CUT = auto()
+    INVALID = auto()
+
+
+class Fault(Failure):
+    """One failed attempt. It stays inside this package."""
+
+    def __init__(self, kind: Kind, detail: str, retry_after: float = 0) -> None:
+        super().__init__(detail)
+        self.kind, self.retry_after = kind, retry_after
+
+
+# Google's per-minute limit also speaks of a quota, so the bare word is not enough.
+_NO_CREDIT = re.compile(
+    r"insufficient.(quota|balance|credit|funds)|exceeded_current_quota|credit balance"
+    r"|exceeded your current (token )?quota(?!.*retry in)|budget has been exceeded",
+    re.IGNORECASE | re.DOTALL,
+)
+# Services agree on no code for these, so their words decide. The first match wins.
+_REFUSALS = {
+    Kind.TOO_LONG: r"context.?(length|window|size)|(prompt|input) is too long|too many tokens"
+    r"|reduce the length|exceeded model token limit|maximum (prompt length|number of tokens)",
+    Kind.FORMAT: r"response.format|json.?(schema|object|mode)|structured.output|grammar",
+    Kind.TOOLS: r"support\w* (for )?(tool|function)|enable-auto-tool-choice|tools param requires"
+    r"|(tool|function)[\w ']{0,20} (not supported|unsupported)|parameters?:? \W*tools",
+    Kind.MAX_TOKENS: r"max_(completion_|output_)?tokens",
+    Kind.KEY: r"api.?key",
+    Kind.NO_MODEL: r"model.{0,80}not (found|exist)|(invalid|unknown|not a valid) model"
+    r"|provider not provided",
+}
+_BY_STATUS = {
+    401: Kind.KEY,
+    402: Kind.CREDIT,
+    403: Kind.KEY,
+    408: Kind.TIMEOUT,
+    413: Kind.TOO_LONG,
+    429: Kind.THROTTLED,
+}
+
+
+def classify(status: int, message: str) -> Kind:
+    if status < 500 and _NO_CREDIT.search(message):
+        return Kind.CREDIT
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    said = (kind for kind, words in _REFUSALS.items() if re.search(words, message, re.IGNORECASE))
+    if 400 <= status < 500:
+        return next(said, Kind.NO_MODEL if status == 404 else Kind.REFUSED)
+    # Local servers report what they cannot do as their own error.
+    return next((k for k in said if k in (Kind.TOO_LONG, Kind.FORMAT, Kind.TOOLS)), Kind.SERVER)

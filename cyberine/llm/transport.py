@@ -1,0 +1,180 @@
+"""One call through litellm. Importing this module takes seconds, so others do it lazily.
+
+Calls run on one background event loop, because only a task can be stopped in the middle of a
+reply: that is what closes the connection at a deadline or a cancel, and so ends the spending.
+"""
+
+import asyncio
+import logging
+import queue
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+import httpx
+
+from cyberine.llm.catalog import Price
+from cyberine.llm.endpoints import GATEWAY, OLLAMA, Endpoint
+from cyberine.llm.faults import Fault, Kind, classify
+from cyberine.llm.messages import Completion, Request, ToolCall
+from cyberine.llm.tokens import count_tokens
+from cyberine.settings import prepare_litellm
+
+prepare_litellm()
+
+import litellm  # noqa: E402
+
+_TICK = 0.2
+_PREFIXES = {GATEWAY: "openai", OLLAMA: "ollama_chat"}
+_WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)\s*[:-]\s*)+")
+
+litellm.suppress_debug_info = True
+# Its logs echo requests, and each failure is reported by the caller.
+logging.getLogger("LiteLLM").disabled = True
+_loop = asyncio.new_event_loop()
+threading.Thread(target=_loop.run_forever, name="models", daemon=True).start()
+
+
+def complete(
+    endpoint: Endpoint,
+    request: Request,
+    *,
+    timeout: float,
+    tick: Callable[[], None],
+    on_text: Callable[[str], None] | None = None,
+) -> Completion:
+    """`tick` and `on_text` run on the caller's thread, and abort the call by raising."""
+    started = time.monotonic()
+    pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+    call = _call(_arguments(endpoint, request, timeout), pieces.put if on_text else None)
+    future = asyncio.run_coroutine_threadsafe(call, _loop)
+    future.add_done_callback(lambda _: pieces.put(None))
+    try:
+        while (piece := _next(pieces)) is not None:
+            tick()
+            if time.monotonic() - started > timeout:
+                raise Fault(Kind.TIMEOUT, f"no whole reply within {timeout:g} s")
+            if piece and on_text:
+                on_text(piece)
+    finally:
+        future.cancel()
+    # Whatever litellm raises is this call's failure: its errors share no base class.
+    if error := future.exception():
+        raise _fault(error)
+    return _completion(future.result(), request, time.monotonic() - started)
+
+
+def listed_price(endpoint: Endpoint) -> Price | None:
+    prices = litellm.model_cost
+    row = prices.get(_model(endpoint)) or prices.get(endpoint.model) or {}
+    rates = [row.get(f"{side}_cost_per_token") for side in ("input", "output")]
+    if not all(rates):
+        return None
+    cached = row.get("cache_read_input_token_cost")
+    return Price(rates[0] * 1e6, rates[1] * 1e6, cached * 1e6 if cached else None)
+
+
+def _next(pieces: queue.SimpleQueue[str | None]) -> str | None:
+    try:
+        return pieces.get(timeout=_TICK)
+    except queue.Empty:
+        return ""
+
+
+def _model(endpoint: Endpoint) -> str:
+    service = endpoint.route.service
+    return f"{_PREFIXES.get(service, service)}/{endpoint.model}".removeprefix("/")
+
+
+def _arguments(endpoint: Endpoint, request: Request, timeout: float) -> dict[str, Any]:
+    service = endpoint.route.service
+    return {
+        "model": _model(endpoint),
+        "api_base": endpoint.url,
+        # Without a key, litellm would send the gateway the one for OpenAI.
+        "api_key": endpoint.key or ("none" if service == GATEWAY else None),
+        "messages": [dict(message) for message in request.messages],
+        "max_tokens": request.max_tokens,
+        "max_retries": 0,
+        "timeout": timeout + 1,
+        # Ollama silently drops the start of a prompt that is longer than this.
+        **({"num_ctx": endpoint.context} if service == OLLAMA else {}),
+        **request.options,
+    }
+
+
+async def _call(arguments: dict[str, Any], emit: Callable[[str], None] | None) -> Any:
+    if emit is None:
+        return await litellm.acompletion(**arguments)
+    stream = await litellm.acompletion(
+        **arguments, stream=True, stream_options={"include_usage": True}
+    )
+    chunks = []
+    try:
+        async for chunk in stream:
+            chunks.append(chunk)
+            if chunk.choices and (text := chunk.choices[0].delta.content):
+                emit(text)
+    finally:
+        await stream.aclose()
+    return litellm.stream_chunk_builder(chunks)
+
+
+def _completion(response: Any, request: Request, seconds: float) -> Completion:
+    if not (response and response.choices):
+        raise Fault(Kind.SERVER, "the reply holds no message")
+    choice, usage = response.choices[0], getattr(response, "usage", None)
+    message = choice.message
+    text = message.content or ""
+    calls = tuple(
+        ToolCall(id=call.id, name=call.function.name or "", arguments=call.function.arguments)
+        for call in message.tool_calls or ()
+    )
+    thinking = {
+        name: value
+        for name in ("reasoning_content", "thinking_blocks")
+        if (value := getattr(message, name, None))
+    }
+    details, cost = getattr(usage, "prompt_tokens_details", None), getattr(usage, "cost", None)
+    return Completion(
+        text=text,
+        thinking=thinking,
+        tool_calls=calls,
+        cut=choice.finish_reason == "length",
+        # A server that reports no usage must not look free.
+        prompt_tokens=getattr(usage, "prompt_tokens", 0) or request.prompt_tokens,
+        completion_tokens=getattr(usage, "completion_tokens", 0)
+        or count_tokens(text + "".join(call.arguments for call in calls)),
+        cached_tokens=getattr(details, "cached_tokens", 0) or 0,
+        dollars=cost if isinstance(cost, int | float) and cost >= 0 else None,
+        seconds=seconds,
+    )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _fault(error: BaseException) -> Fault:
+    causes = list(_causes(error))
+    if any(isinstance(cause, httpx.TransportError | ConnectionError) for cause in causes):
+        return Fault(Kind.LOST, f"no connection ({causes[-1]})")
+    status = getattr(error, "status_code", None) or 500
+    message = _WRAPPING.sub("", str(error))
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    wait = _seconds(headers.get("retry-after", ""))
+    return Fault(classify(status, message), f"{status} {message}", wait)
+
+
+def _seconds(retry_after: str) -> float:
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0, mktime_tz(date) - time.time()) if date else 0
