@@ -1,0 +1,107 @@
+"""One call to one provider: its turn, its bill, its score and its rest."""
+
+import time
+from contextlib import ExitStack
+from typing import Any
+
+from cyberine.errors import Busy, Failure, Unreachable
+from cyberine.search.client import Client
+from cyberine.search.hits import tidy
+from cyberine.search.model import Hit
+from cyberine.search.provider import Blocked, Provider, Tier
+from cyberine.search.query import Query
+from cyberine.search.rests import rest, resting
+from cyberine.search.scores import Scores
+from cyberine.settings import Settings
+from cyberine.stores import Charge, Commons, Meter
+from cyberine.text import one_line
+from cyberine.web.api import Api
+from cyberine.web.http import Refused, retry_after
+
+RATE_LIMIT_REST = 3.0
+"""After an API's 429 that names no time."""
+_UNKNOWN_PRICE = 0.01
+
+
+class Caller:
+    def __init__(self, settings: Settings, commons: Commons, api: Api, fetcher: Any) -> None:
+        self._settings = settings
+        self._commons = commons
+        self._api = api
+        self._fetcher = fetcher
+        self.scores = Scores(commons)
+
+    def turn(self, provider: Provider, patience: float) -> ExitStack | None:
+        """A turn under the provider's limit, if one is free now. Close it after the call.
+
+        Raises `Busy` when the provider rests for longer than `patience`.
+        """
+        [left] = self._commons.held([provider.service])
+        if left > max(patience, 0):
+            raise resting(self._commons, provider.service, left)
+        if left:
+            return None
+        turn = ExitStack()
+        try:
+            name = f"search:{provider.service}"
+            turn.enter_context(self._commons.slot(name, provider.limit, timeout=0))
+        except Busy:
+            return None
+        return turn
+
+    def ask(self, provider: Provider, query: Query, meter: Meter) -> list[Hit]:
+        key = self._settings.access.key(provider.key or "") or ""
+        client = Client(provider, key, self._api, self._fetcher, self._commons)
+        if provider.paid:
+            meter.reserve(provider.price or _UNKNOWN_PRICE)
+        started = time.monotonic()
+        try:
+            hits = provider.search(query, client)
+        except Busy:
+            raise
+        except Failure as error:
+            self.scores.failed(provider.service)
+            if isinstance(error, Refused):
+                meter.reached(provider.base_url)
+            raise self._explained(provider, error, sent_key=bool(key)) from None
+        finally:
+            if client.answered:
+                meter.reached(provider.base_url)
+            if provider.paid:
+                meter.charge(_charge(client))
+        self.scores.succeeded(provider.service, time.monotonic() - started)
+        return tidy(hits, query.steering)
+
+    def _explained(self, provider: Provider, error: Failure, *, sent_key: bool) -> Failure:
+        """The error as users read it, after resting a provider that turned us away."""
+        why = one_line(self._settings.redact(str(error)), 300).removeprefix(f"{provider.name} ")
+        if (seconds := _rest_after(provider, error)) is not None:
+            rest(self._commons, provider.service, seconds, why)
+            return Blocked(why, seconds)
+        if isinstance(error, Refused):
+            if sent_key and provider.key and error.status in (401, 402, 403, 422, 432, 433):
+                why += f" Check {provider.key.upper()}_API_KEY and its account's credit."
+            return Failure(why)
+        return Unreachable(why) if isinstance(error, Unreachable) else Failure(why)
+
+
+def _rest_after(provider: Provider, error: Failure) -> float | None:
+    if isinstance(error, Blocked):
+        return error.seconds
+    if not isinstance(error, Refused):
+        return None
+    if asked := retry_after(error.headers.get("retry-after")):
+        return asked
+    if provider.tier in (Tier.HTML, Tier.RESERVE) and error.status in (403, 429):
+        return Blocked(str(error)).seconds
+    return RATE_LIMIT_REST if error.status == 429 else None
+
+
+def _charge(client: Client) -> Charge:
+    provider = client.provider
+    price = provider.price if client.cost is None else client.cost
+    return Charge(
+        item=f"{provider.name} search",
+        account=f"{(provider.key or provider.name).upper()}_API_KEY",
+        dollars=price if client.answered else 0.0,
+    )

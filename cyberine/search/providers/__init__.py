@@ -1,0 +1,1 @@
+"""One file for each search service. `cyberine.search.lineup` lists them."""

@@ -1,0 +1,32 @@
+"""The operator's own SearXNG. `lineup` makes one provider of each instance."""
+
+from typing import TYPE_CHECKING
+
+from cyberine.errors import Failure
+from cyberine.search.model import Hit
+from cyberine.search.provider import Provider, Tier
+from cyberine.search.query import Query
+from cyberine.search.replies import dig, hits_in, list_at
+from cyberine.stores import Limit
+from cyberine.web.http import Refused
+
+if TYPE_CHECKING:
+    from cyberine.search.client import Client
+
+
+def search(query: Query, client: "Client") -> list[Hit]:
+    period = query.period(day="day", week="week", month="month", year="year")
+    params = {"q": query.with_operators(), "format": "json", "time_range": period}
+    try:
+        data = client.get("/search", params).json()
+    except Refused as error:
+        if error.status != 403:
+            raise
+        raise Failure(f"{error} Add `json` to `search.formats` in its settings.yml.") from None
+    hits = hits_in(list_at(data, "results"), snippet="content", date="publishedDate")
+    if not hits and (down := dig(data, "unresponsive_engines")):
+        raise Failure(f"found nothing, and some of its engines failed: {down}.")
+    return hits
+
+
+PROVIDER = Provider("searxng", "", search, Tier.API, Limit())

@@ -1,0 +1,19 @@
+"""Resting a provider or a seat for all workers, with the reason kept for whoever asks next."""
+
+import math
+
+from cyberine.errors import Busy
+from cyberine.stores import Commons
+from cyberine.web.http import LONGEST_HOLD
+
+
+def rest(commons: Commons, name: str, seconds: float, why: str) -> None:
+    """At most an hour, so that a wrong time in a reply shuts nothing out for long."""
+    seconds = min(max(seconds, 1), LONGEST_HOLD)
+    commons.put(f"search:rest:{name}", why.encode(), ttl=seconds)
+    commons.hold(name, seconds)
+
+
+def resting(commons: Commons, name: str, seconds_left: float) -> Busy:
+    why = (commons.get(f"search:rest:{name}") or b"asked for a pause.").decode()
+    return Busy(f"{why} It rests for {math.ceil(seconds_left / 60)} min.")
