@@ -79,3 +79,25 @@ class Steps(Protocol):
         `fingerprint`. A `Failure` is stored too, and raised again for each caller with the same
         message, as the nearest class in `cyberine.errors`.
         """
+
+
+class Journal(Steps, Protocol):
+    """All that a run's logic may do with the run."""
+
+    @property
+    def run_id(self) -> str: ...
+
+    def stage(self, name: str, kind: type[T], work: Callable[[], T]) -> T:
+        """Like `once`, for what is derived from steps. Resuming a run derives it anew."""
+
+    def result(self, name: str, kind: type[T]) -> T:
+        """What a finished stage or step gave, or its `Failure`."""
+
+    def input(self, name: str) -> bytes:
+        """Something that the client stored with the run, such as a local file."""
+
+    def say(self, stage: str, text: str, angle: str | None = None) -> None:
+        """Tell those who follow the run."""
+
+    def share_spent(self) -> float:
+        """How much of the cost ceiling is gone, from 0 to 1."""

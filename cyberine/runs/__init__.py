@@ -1,1 +1,1 @@
-
+"""Runs in Redis: their records, steps, queue and files."""

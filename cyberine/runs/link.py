@@ -1,0 +1,81 @@
+"""The connection to Redis, and the Lua scripts that run on it."""
+
+import threading
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from redis import ConnectionError as RedisConnectionError
+from redis import Redis
+from redis import TimeoutError as RedisTimeoutError
+from redis.backoff import ConstantBackoff
+from redis.commands.core import Script
+from redis.retry import Retry
+
+from cyberine.errors import EngineError
+
+LOST = (RedisConnectionError, RedisTimeoutError)
+FORMAT = 1
+"""The version of every stored record."""
+
+
+def connect(url: str, *, retries: int = 1, timeout: float = 3) -> Any:
+    """A client, typed loosely: redis-py gives each reply a union with its asynchronous form."""
+    return Redis.from_url(
+        url,
+        protocol=2,
+        socket_connect_timeout=2,
+        socket_timeout=timeout,
+        max_connections=4096,
+        retry=Retry(ConstantBackoff(0.1), retries),
+    )
+
+
+class Link:
+    """Two clients for one server.
+
+    A worker's `redis` waits out any outage, so that an outage pauses a run. `hasty` fails at
+    once, for whatever must not keep a paid result from reaching the spool.
+    """
+
+    def __init__(self, url: str, *, patient: bool = False) -> None:
+        self.url = url
+        self.hasty = connect(url, retries=0, timeout=2)
+        self.redis = connect(url, retries=-1 if patient else 1, timeout=5)
+
+    def run(self, script: str, keys: Sequence[str], *args: object, client: Any = None) -> Any:
+        return _script(script)(keys, args, client=self.redis if client is None else client)  # type: ignore[arg-type]
+
+    def eventually(self, write: Callable[[Any], object]) -> None:
+        """Write now, or in the background once Redis is back."""
+        try:
+            write(self.hasty)
+        except LOST:
+            threading.Thread(target=write, args=(self.redis,), daemon=True).start()
+
+    def close(self) -> None:
+        self.redis.close()
+        self.hasty.close()
+
+
+@cache
+def _script(name: str) -> Script:
+    source = files("cyberine.runs").joinpath("lua", f"{name}.lua").read_bytes()
+    return Script(None, source)  # type: ignore[arg-type]
+
+
+def pack(data: bytes) -> bytes:
+    """A stored blob: its format version in one byte, then the data, deflated."""
+    return bytes([FORMAT]) + zlib.compress(data, 1)
+
+
+def unpack(blob: bytes) -> bytes:
+    require_format(blob[0])
+    return zlib.decompress(memoryview(blob)[1:])
+
+
+def require_format(version: int) -> None:
+    if version > FORMAT:
+        raise EngineError("This was stored by a newer Cyberine. Upgrade this one to open it.")

@@ -1,0 +1,103 @@
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from cyberine.runs import keys
+from cyberine.runs.commons import RedisCommons
+from cyberine.runs.journal import RunJournal, Workplace
+from cyberine.runs.link import FORMAT, LOST, Link
+from cyberine.runs.meter import StepMeter
+from cyberine.runs.model import Run
+from cyberine.runs.server import server_program
+from cyberine.runs.spool import Spool
+from cyberine.runs.store import RunStore
+from cyberine.settings import load_settings
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def redis_program():
+    """The server on PATH, or else the one that Cyberine installs for itself."""
+    return server_program(load_settings(env_file=False), print)
+
+
+@pytest.fixture(scope="session")
+def _redis_server(redis_program):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        options = ["--port", "0", "--unixsocket", f"{folder}/s", "--save", "", "--dir", folder]
+        server = subprocess.Popen([redis_program, *options], stdout=subprocess.DEVNULL)
+        link = Link(f"unix://{folder}/s")
+        while server.poll() is None:
+            with suppress(*LOST):
+                link.hasty.ping()
+                break
+            time.sleep(0.01)
+        yield link
+        server.kill()
+        server.wait()
+
+
+@pytest.fixture
+def link(_redis_server):
+    """A real Redis, emptied for this test."""
+    _redis_server.redis.flushall()
+    return _redis_server
+
+
+@pytest.fixture
+def redis_url(link):
+    return link.url
+
+
+@pytest.fixture
+def commons(link):
+    return RedisCommons(link)
+
+
+@pytest.fixture
+def store(link):
+    return RunStore(link)
+
+
+@pytest.fixture
+def new_journal(store, tmp_path):
+    """Makes the journal of a new running run, on a live worker. Takes `Run` fields."""
+    settings = load_settings({"CYBERINE_HOME": str(tmp_path / "home"), "CYBERINE_PATIENCE": "0"})
+    place = Workplace(store, settings, "worker", Spool(tmp_path / "home" / "spool"))
+    # No heartbeat ticks here, which would look like a machine asleep.
+    place.pauses.since = lambda moment: False
+    store.redis.hset(keys.WORKERS, place.worker, "{}")
+
+    def new(**fields):
+        basics = {"id": f"run{store.count()}", "format": FORMAT, "kind": "test", "title": "test"}
+        basics |= {"request": {}, "choices": {}, "pool": "test", "queues": {}, "lane": "standard"}
+        basics |= {"deadline": 600, "created": time.time(), "state": "running"}
+        store.create(run := Run(**basics | fields))
+        return RunJournal(place, run)
+
+    return new
+
+
+@pytest.fixture
+def steps(new_journal):
+    """A real `Journal`. `store.ledger(steps.run_id)` has its charges."""
+    return new_journal()
+
+
+@pytest.fixture
+def meter(link, steps):
+    """A real `Meter`. After `meter.settle()`, `store.ledger(steps.run_id)` has its charges."""
+    return StepMeter(link, steps.run, "worker", steps.check)
