@@ -20,8 +20,9 @@ from cyberine.web.urls import host_of
 
 __all__ = ["Api", "ApiReply", "Refused", "retry_after"]
 
-# httpx logs each URL at INFO, and some services want their key in the query string.
-logging.getLogger("httpx").setLevel(logging.WARNING)
+# These log URLs and headers, which hold the keys.
+for _logger in ("httpx", "httpcore"):
+    logging.getLogger(_logger).setLevel(logging.WARNING)
 
 _NO_LIMIT = Limit()
 _SHORT_HOLD = 1.0
@@ -44,7 +45,7 @@ class ApiReply:
 class Api:
     def __init__(self, access: Access, commons: Commons) -> None:
         self._access = access
-        self._commons = commons
+        self.commons = commons
 
     def request(
         self,
@@ -62,20 +63,21 @@ class Api:
 
         A redirect is a refusal, because following it would hand the key to another host.
         """
-        [rest] = self._commons.held([service])
+        [rest] = self.commons.held([service])
         if rest > _SHORT_HOLD:
             raise Busy(f"{service} asked for a pause, which ends in {rest:.0f} s.")
         sent = httpx.Headers({"User-Agent": honest_agent(self._access), "Accept-Encoding": "gzip"})
         try:
             sent.update(headers)
-            request = httpx.Request(method, url, params=params, headers=sent, json=json)
+            address = httpx.URL(url).copy_merge_params(params) if params else url
+            request = httpx.Request(method, address, headers=sent, json=json)
         except (httpx.InvalidURL, UnicodeError):
             raise Failure(f"Cannot call {service}: check its key, its URL and the query.") from None
-        with self._commons.slot(service, limit, timeout=timeout):
+        with self.commons.slot(service, limit, timeout=timeout):
             reply = loop.run(_send(service, request, timeout))
             if reply.status >= 300:
                 if wait := retry_after(reply.headers.get("retry-after")):
-                    self._commons.hold(service, wait)
+                    self.commons.hold(service, wait)
                 raise self._refusal(reply)
         return reply
 

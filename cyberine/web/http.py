@@ -11,6 +11,8 @@ from cyberine.version import VERSION
 
 MAX_BYTES = 20_000_000
 TOO_LARGE = f"is larger than {MAX_BYTES // 1_000_000} MB"
+BOT_BLOCKS = (403, 503)
+"""The statuses with which sites turn away what does not look like a person."""
 LONGEST_HOLD = 3600.0
 """No server's word shuts it out for longer than this many seconds."""
 

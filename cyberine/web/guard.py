@@ -1,0 +1,131 @@
+"""The address guard: pages may come from public addresses only, over http and https.
+
+`target` and `permitted` are pure. `resolve` joins them with a name lookup, and its callers connect
+to the addresses that it returns, so a name that changes its answer gains nothing.
+"""
+
+import asyncio
+import re
+import socket
+from collections.abc import Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from cyberine.errors import Failure, Unreachable
+from cyberine.text import one_line
+from cyberine.web.urls import host_of
+
+Address = IPv4Address | IPv6Address
+Networks = Sequence[IPv4Network | IPv6Network]
+
+ANYWHERE: Networks = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+
+_LONGEST_URL = 8000
+_PORTS = {"http": 80, "https": 443}
+_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_NUMBER = re.compile(r"\d+|0x[0-9a-f]*")
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+# Not public, although some Python versions say so: protocol assignments, tunnels (6to4, Teredo)
+# that could carry a private address, documentation, and Azure's metadata service.
+_SPECIAL = [
+    ip_network(network)
+    for network in (
+        *("192.0.0.0/24", "192.88.99.0/24", "168.63.129.16/32"),
+        *("2001::/23", "2002::/16", "3fff::/20"),
+    )
+]
+
+
+class Blocked(Failure):
+    """The guard does not let this URL be fetched."""
+
+
+class Target(NamedTuple):
+    """A URL taken apart once. It is written anew for curl, so no two parsers can disagree."""
+
+    scheme: str
+    host: str
+    port: int
+    path: str
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port == _PORTS[self.scheme] else f"{host}:{self.port}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.path
+
+
+def target(url: str) -> Target:
+    """Where `url` leads, with a numeric host in its usual spelling; else `Blocked`."""
+    if len(url) > _LONGEST_URL:
+        raise Blocked(f"The URL is longer than {_LONGEST_URL:,} characters.")
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in _PORTS:
+            raise Blocked("Only URLs that start with http:// or https:// can be fetched.")
+        if "@" in parts.netloc:
+            raise Blocked("A URL with a user name or password in it is not fetched.")
+        port = _PORTS[parts.scheme] if parts.port is None else parts.port
+        path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        path = quote(path, safe="%/:?@&=+$,;!*'()[]|")
+        return Target(parts.scheme, _host(host_of(url)), port, path)
+    except (ValueError, OSError):
+        raise Blocked("The URL is malformed: check its host and port.") from None
+
+
+def permitted(address: Address, allow: Networks) -> bool:
+    """Whether `address` is public, or in a network that the operator has allowed."""
+    if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
+        address = IPv4Address(address.packed[-4:])
+    if any(address in network for network in allow):
+        return True
+    if address.is_multicast or any(address in network for network in _SPECIAL):
+        return False
+    return address.is_global and (address.version == 4 or address in _GLOBAL_UNICAST)
+
+
+async def resolve(host: str, allow: Networks, timeout: float) -> list[Address]:
+    """The addresses of `host` to which a connection may go: at least one."""
+    try:
+        found = [ip_address(host)]
+    except ValueError:
+        found = await _look_up(host, timeout)
+    if addresses := [address for address in found if permitted(address, allow)]:
+        return addresses
+    named = host if host == str(found[0]) else f"{one_line(host, 80)} ({found[0]})"
+    raise Blocked(
+        f"{named} is not a public address. To read an intranet, add its network to "
+        "CYBERINE_FETCH_ALLOW."
+    )
+
+
+def _host(host: str) -> str:
+    if ":" in host and "%" not in host:
+        return str(IPv6Address(host))
+    if not _NAME.fullmatch(host):
+        raise ValueError(host)
+    # As in a browser, a host that ends in a number is an address: 0x7f.1 and 2130706433 too.
+    if _NUMBER.fullmatch(host.rpartition(".")[2]):
+        return socket.inet_ntoa(socket.inet_aton(host))
+    return host
+
+
+async def _look_up(host: str, timeout: float) -> list[Address]:
+    try:
+        async with asyncio.timeout(timeout):
+            loop = asyncio.get_running_loop()
+            answers = await loop.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise Unreachable(
+            f"Cannot find the address of {one_line(host, 80)}; check the name and the network."
+        ) from None
+    return list(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))

@@ -1,0 +1,37 @@
+"""Bing's image search, which names no licence. Unofficial."""
+
+import re
+from typing import Any
+
+from bs4 import BeautifulSoup
+
+from cyberine.text import decode
+from cyberine.web.images.model import Picture
+from cyberine.web.images.service import Clients, Service, load, read_all, words
+
+NAME = "bing-images"
+
+
+def search(query: str, count: int, clients: Clients) -> list[Picture]:
+    reply = clients.fetcher.get(
+        f"{clients.access.url(NAME, 'https://www.bing.com')}/images/async",
+        params={"q": query, "async": 1, "first": 1, "count": 35},
+        trusted=True,
+    )
+    if not reply.data.strip():
+        return []
+    links = BeautifulSoup(decode(reply.data), "lxml").select("a.iusc[m]")
+    return read_all(NAME, [load(str(link["m"])) for link in links] or None, _picture)[:count]
+
+
+def _picture(item: Any) -> Picture:
+    return Picture(
+        # Bing marks the query's words with two private-use characters.
+        title=re.sub("[\ue000\ue001]", "", words(item, "t")),
+        url=words(item, "murl"),
+        source_url=words(item, "purl"),
+        provider="Bing",
+    )
+
+
+SERVICE = Service(NAME, search, "unknown")

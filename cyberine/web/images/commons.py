@@ -1,0 +1,71 @@
+"""Wikimedia Commons, with the creator and the licence from each file's metadata."""
+
+import re
+from typing import Any
+
+from bs4 import BeautifulSoup
+
+from cyberine.errors import Failure
+from cyberine.stores import Limit
+from cyberine.text import one_line
+from cyberine.web.images.model import Picture
+from cyberine.web.images.service import Clients, Service, dig, read_all, words
+
+NAME = "commons"
+
+
+def search(query: str, count: int, clients: Clients) -> list[Picture]:
+    # Colons, quotes, wildcards and a leading minus would be read as search operators.
+    terms = re.sub(r'[:"*?~!\\]|(?<!\w)-', " ", query)
+    reply = clients.api.request(
+        NAME,
+        "GET",
+        f"{clients.access.url(NAME, 'https://commons.wikimedia.org')}/w/api.php",
+        params={
+            "action": "query",
+            "format": "json",
+            "generator": "search",
+            "gsrnamespace": 6,
+            "gsrsearch": f"filetype:bitmap {one_line(terms)}",
+            "gsrlimit": count,
+            "prop": "imageinfo",
+            "iiprop": "url|extmetadata",
+            "iiurlwidth": 1280,
+        },
+        limit=Limit(per_minute=200),
+    ).json()
+    if code := words(reply, "error", "code"):
+        raise Failure(f"{NAME} refused the search: {one_line(code, 80)}.")
+    if dig(reply, "batchcomplete") is not None and not dig(reply, "query"):
+        return []
+    pages = dig(reply, "query", "pages")
+    ranked = sorted(pages.values(), key=_rank) if isinstance(pages, dict) else None
+    return [picture for picture in read_all(NAME, ranked, _picture) if picture.licence]
+
+
+def _rank(page: Any) -> int:
+    index = dig(page, "index")
+    return index if isinstance(index, int) else 0
+
+
+def _picture(page: Any) -> Picture:
+    info = dig(page, "imageinfo", 0)
+
+    def field(name: str) -> str:
+        markup = words(info, "extmetadata", name, "value")
+        return BeautifulSoup(f"<div>{markup}</div>", "lxml").get_text().strip()
+
+    free = field("NonFree").lower() in ("", "false")
+    return Picture(
+        title=words(page, "title").removeprefix("File:").rpartition(".")[0],
+        url=words(info, "thumburl") or words(info, "url"),
+        source_url=words(info, "descriptionurl"),
+        # Attribution is the wording that the licensor asks for, in place of the other two.
+        creator=field("Attribution") or field("Artist") or field("Credit"),
+        licence=(field("LicenseShortName") or None) if free else None,
+        licence_url=re.sub("^//", "https://", field("LicenseUrl")) or None,
+        provider="Wikimedia Commons",
+    )
+
+
+SERVICE = Service(NAME, search, "download")

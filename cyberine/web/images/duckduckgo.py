@@ -1,0 +1,38 @@
+"""DuckDuckGo's image search, which names no licence. Unofficial."""
+
+import re
+from typing import Any
+
+from cyberine.errors import Failure
+from cyberine.web.images.model import Picture
+from cyberine.web.images.service import Clients, Service, dig, load, read_all, words
+
+NAME = "duckduckgo-images"
+
+
+def search(query: str, count: int, clients: Clients) -> list[Picture]:
+    base = clients.access.url(NAME, "https://duckduckgo.com")
+    front = clients.fetcher.get(f"{base}/", params={"q": query}, session=NAME, trusted=True)
+    token = re.search(rb"""vqd=["']?(\d[\w-]+)""", front.data)
+    if not token:
+        raise Failure(f"{NAME} sent a block page, or a page without its search token.")
+    reply = clients.fetcher.get(
+        f"{base}/i.js",
+        params={"q": query, "vqd": token[1].decode(), "o": "json", "l": "wt-wt"},
+        referer=f"{base}/",
+        session=NAME,
+        trusted=True,
+    )
+    return read_all(NAME, dig(load(reply.data), "results"), _picture)[:count]
+
+
+def _picture(item: Any) -> Picture:
+    return Picture(
+        title=words(item, "title"),
+        url=words(item, "image"),
+        source_url=words(item, "url"),
+        provider="DuckDuckGo",
+    )
+
+
+SERVICE = Service(NAME, search, "unknown")

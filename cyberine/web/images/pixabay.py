@@ -1,0 +1,47 @@
+"""Pixabay, whose terms ask that pictures be downloaded and replies be kept for a day."""
+
+from typing import Any
+
+from cyberine.records import fingerprint
+from cyberine.stores import Limit
+from cyberine.web.images.model import Picture
+from cyberine.web.images.service import Clients, Service, dig, load, read_all, words
+
+NAME = "pixabay"
+_DAY = 86_400
+
+
+def search(query: str, count: int, clients: Clients) -> list[Picture]:
+    name = f"{NAME}:{fingerprint(query, count)}"
+    kept = clients.api.commons.get(name)
+    content = kept or _ask(query, count, clients)
+    pictures = read_all(NAME, dig(load(content), "hits"), _picture)
+    if not kept:
+        clients.api.commons.put(name, content, ttl=_DAY)
+    return pictures
+
+
+def _ask(query: str, count: int, clients: Clients) -> bytes:
+    return clients.api.request(
+        NAME,
+        "GET",
+        f"{clients.access.url(NAME, 'https://pixabay.com')}/api/",
+        # It refuses a longer query, and a page of fewer than three.
+        params={"key": clients.access.key(NAME), "q": query[:100], "per_page": max(count, 3)},
+        limit=Limit(per_minute=100),
+    ).content
+
+
+def _picture(item: Any) -> Picture:
+    return Picture(
+        title=words(item, "tags"),
+        url=words(item, "largeImageURL"),
+        source_url=words(item, "pageURL"),
+        creator=words(item, "user"),
+        licence="Pixabay Content License",
+        licence_url="https://pixabay.com/service/license-summary/",
+        provider="Pixabay",
+    )
+
+
+SERVICE = Service(NAME, search, "download", keyed=True)
