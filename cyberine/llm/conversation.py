@@ -36,7 +36,7 @@ class Conversing:
         line: Line,
     ) -> None:
         self.line, self._messages, self._tools, self._on_text = line, messages, tools, on_text
-        self._size = ReplySize(max_tokens, line, line.lessons())
+        self._size = ReplySize(max_tokens, line)
         self._filter = ThinkingFilter()
         self._shown = self._was_empty = False
 

@@ -28,6 +28,7 @@ _FIXES = {
     Kind.CREDIT: "add credit to the account of {key}",
     Kind.NO_MODEL: "check the model's name (CYBERINE_MODEL) and the endpoint's URL",
     Kind.THROTTLED: "try later, or set CYBERINE_MODEL_CALLS_PER_MINUTE to its limit",
+    Kind.RESTING: "try later",
     Kind.LOST: "check that it is up and can be reached",
     Kind.TIMEOUT: "raise CYBERINE_MODEL_TIMEOUT if the model is slow",
     Kind.TOO_LONG: "use a model with a larger context",
@@ -48,26 +49,26 @@ class Exchange(Protocol[T]):
 @dataclass
 class _Contender(Generic[T]):
     exchange: Exchange[T]
+    tries: int = 0
     failures: int = 0
-    excused: int = 0
+    """The tries that count: all but those that met a limit or a gap in a working service."""
     not_before: float = 0
 
     def may_retry(self, fault: Fault) -> bool:
         line = self.exchange.line
         if fault.kind not in _PASSING:
             return False
-        if fault.kind is not Kind.SERVER and self.excused < _PATIENT_ATTEMPTS and line.answering():
-            self.excused += 1
-            tries = self.excused
-        else:
-            self.failures += 1
-            tries = self.failures
-        again = self.failures < _ATTEMPTS
-        pause = min(_FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE) if again else 0
+        patient = fault.kind is not Kind.SERVER and self.tries < _PATIENT_ATTEMPTS
+        silence = line.silence() if patient else None
+        pause = min(_FIRST_PAUSE * 2**self.tries, _LONGEST_PAUSE)
+        self.tries += 1
+        self.failures += silence is None
         if fault.kind is Kind.THROTTLED or fault.retry_after:
-            line.throttle(max(fault.retry_after, pause, _FIRST_PAUSE))
+            # All workers back off together, for longer the longer the door has been shut.
+            shared = max(_FIRST_PAUSE, min(silence or 0, _LONGEST_PAUSE))
+            line.throttle(max(fault.retry_after, shared))
         self.not_before = time.monotonic() + pause * random.uniform(0.75, 1)
-        return again
+        return self.failures < _ATTEMPTS
 
 
 def first_served(

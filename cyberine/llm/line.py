@@ -1,11 +1,10 @@
 """One step's calls to one endpoint: its turn, its money, and what workers have learnt of it."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
-from cyberine.errors import Busy
 from cyberine.llm.catalog import Format, Price
 from cyberine.llm.endpoints import Endpoint
 from cyberine.llm.faults import Fault, Kind
@@ -43,27 +42,35 @@ class Line:
         self._model = f"{endpoint.name}:{fingerprint(endpoint.model)}"
         self.cooldown = f"{self._model}:cooldown"
         self._answered, self._throttled = f"{endpoint.name}:answered", f"{endpoint.name}:throttled"
+        self._resting = f"{endpoint.name}:resting"
         self.costs: list[float | None] = []
         """What each of its calls has cost, useless ones too."""
 
+    @cached_property
     def lessons(self) -> Lessons:
+        return self._stored_lessons()
+
+    def _stored_lessons(self) -> Lessons:
         stored = self._commons.get(f"{self._model}:lessons")
         return Lessons.model_validate_json(stored) if stored else Lessons()
 
     def learn(self, **lessons: object) -> None:
-        stored = self.lessons().model_copy(update=lessons).model_dump_json()
+        stored = self._stored_lessons().model_copy(update=lessons).model_dump_json()
         self._commons.put(f"{self._model}:lessons", stored.encode(), ttl=_LESSON_SECONDS)
 
     def cool(self, seconds: float) -> None:
         self._commons.hold(self.cooldown, max(_COOLDOWN, seconds))
 
     def throttle(self, seconds: float) -> None:
-        self._commons.hold(self.endpoint.name, seconds)
+        """Make every worker wait; or, if that would look like a hang, give up on the endpoint."""
+        bearable = seconds <= max(_LONGEST_HOLD, self._access.patience)
+        self._commons.hold(self.endpoint.name if bearable else self._resting, seconds)
         self._commons.hold(self._throttled, seconds + _STAGGER_SECONDS)
 
-    def answering(self) -> bool:
-        """Whether it has answered any worker within the user's patience."""
-        return self._commons.held([self._answered])[0] > 0
+    def silence(self) -> float | None:
+        """The seconds since it last answered any worker, if that is within the user's patience."""
+        left = self._commons.held([self._answered])[0]
+        return self._access.patience - left if left else None
 
     def sleep(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -81,10 +88,10 @@ class Line:
         price = endpoint.price or transport.listed_price(endpoint)
         price = price or (Price(*stated) if stated else None)
         self._await_hold()
-        with self._slot(endpoint.name, endpoint.limit):
+        with self._commons.slot(endpoint.name, endpoint.limit):
             self._stagger()
             meter.check()
-            likely = price or _weighted(self.lessons().rate)
+            likely = price or _weighted(self._stored_lessons().rate)
             meter.reserve(likely.of(request.prompt_tokens, request.max_tokens), final=final)
             reply = transport.complete(
                 endpoint, request, timeout=self._timeout(request), tick=meter.check, on_text=on_text
@@ -96,8 +103,7 @@ class Line:
         if reply.dollars and not price and reply.dollars > likely.of(*tokens):
             self.learn(rate=reply.dollars / _weighted(1).of(*tokens))
         meter.reached(endpoint.origin)
-        if self._access.patience:
-            self._commons.hold(self._answered, self._access.patience)
+        self._commons.hold(self._answered, self._access.patience)
         return reply
 
     def _charge(self, reply: Completion) -> None:
@@ -116,31 +122,21 @@ class Line:
         longer = max(0, request.max_tokens - _SHORT_REPLY) // _SLOW_TOKENS_A_SECOND
         return self._access.model_timeout or self.endpoint.traits.timeout + longer
 
-    @contextmanager
-    def _slot(self, name: str, limit: Limit) -> Iterator[None]:
-        with ExitStack() as stack:
-            while True:
-                try:
-                    stack.enter_context(self._commons.slot(name, limit, timeout=1))
-                    break
-                except Busy:
-                    self._meter.check()
-                    self._await_hold()
-            yield
-
     def _await_hold(self) -> None:
-        while left := self._commons.held([self.endpoint.name])[0]:
-            if left > max(_LONGEST_HOLD, self._access.patience):
-                raise Fault(Kind.RESTING, f"429, and it asks for a rest of {left:.0f} s", left)
-            self.sleep(left)
+        while True:
+            held, resting = self._commons.held([self.endpoint.name, self._resting])
+            if resting:
+                raise Fault(Kind.RESTING, f"it asks for a rest of {resting:.0f} s", resting)
+            if not held:
+                return
+            self.sleep(held)
 
     def _stagger(self) -> None:
         if not self._commons.held([self._throttled])[0]:
             return
-        with self._slot(f"{self.endpoint.name}:stagger", Limit(concurrency=1)):
+        with self._commons.slot(f"{self.endpoint.name}:stagger", Limit(concurrency=1)):
             # Taking turns at an endpoint that has gone dead would only put off the failure.
-            if self.answering():
-                self._await_hold()
+            if self.silence() is not None:
                 self.sleep(_STAGGER)
                 self._await_hold()
         self._await_hold()

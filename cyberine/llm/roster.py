@@ -58,7 +58,7 @@ class Roster:
         self._chosen = next((m for m in self._pool if m.id == self._chosen_id()), None)
         self.problem: str | None = None
         if not self._pool:
-            self.problem = " ".join(["No model is set up.", *(self.notes or [_SET_UP])])
+            self.problem = " ".join(["No model is set up.", *(self.notes or [self._fix()])])
         self._moonshot = self._moonshot_judge()
         self._judges = {strong: self._judge(strong) for strong in (True, False)}
 
@@ -123,6 +123,10 @@ class Roster:
             raise Failure(self.problem)
         return members
 
+    def _fix(self) -> str:
+        off = [w.id for w in self._choices.workers if w.kind == "loop" and not w.enabled]
+        return f"Run `cyberine fleet enable {off[0]}`." if off else _SET_UP
+
     def _named(self, model: str) -> Route:
         if self._access.gateway_url:
             return Route(service=GATEWAY, model=model)
@@ -158,10 +162,10 @@ class Roster:
             elif worker.enabled:
                 routes[worker.id] = self._route_of(worker, routes.get(worker.id))
                 asked.add(worker.id)
-            elif (route := routes.pop(worker.id, None)) and not self._locate(route).missing:
-                self.notes.append(_disabled(worker))
-            elif worker.id in pins:
-                self.notes.append(_disabled(worker))
+            else:
+                routes.pop(worker.id, None)
+                if worker.id in pins:
+                    self.notes.append(f"{worker.id} is pinned, but disabled in fleet.json.")
         return {
             name: route
             for name, route in routes.items()
@@ -243,7 +247,3 @@ def _stronger(route: Route) -> Route:
     if service and service.strong_model and route.model == service.model:
         return Route(service=route.service, model=service.strong_model)
     return route
-
-
-def _disabled(worker: Worker) -> str:
-    return f"{worker.id} is disabled; `cyberine fleet enable {worker.id}` turns it on."

@@ -2,7 +2,7 @@
 
 from cyberine.llm.endpoints import Endpoint
 from cyberine.llm.faults import Fault, Kind
-from cyberine.llm.line import Lessons, Line
+from cyberine.llm.line import Line
 from cyberine.llm.messages import Completion
 from cyberine.llm.replies import without_thinking
 
@@ -14,10 +14,10 @@ _ENOUGH_TO_THINK = 8000
 class ReplySize:
     """Grows once when a reply is cut short, and shrinks when the endpoint refuses it."""
 
-    def __init__(self, asked: int, line: Line, lessons: Lessons) -> None:
+    def __init__(self, asked: int, line: Line) -> None:
         self._line = line
         self._first = self.first(asked, line.endpoint)
-        self._wanted = max(asked, lessons.reply_tokens)
+        self._wanted = max(asked, line.lessons.reply_tokens)
         self._sent = self._spare = 0
         self._may_grow = True
         self._thinks = False

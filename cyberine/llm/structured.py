@@ -54,10 +54,10 @@ class Accepted(Record):
 class Asking(Generic[T]):
     def __init__(self, question: Question[T], line: Line) -> None:
         self.line, self._question = line, question
-        lessons, endpoint = line.lessons(), line.endpoint
+        lessons, endpoint = line.lessons, line.endpoint
         self._format = self._first_format = lessons.format or endpoint.traits.format
         self._room = min(question.room(endpoint), lessons.room or endpoint.context)
-        self._size = ReplySize(question.max_tokens, line, lessons)
+        self._size = ReplySize(question.max_tokens, line)
         self._shrunk = False
         self._rejection: str | None = None
         self._seconds = 0.0

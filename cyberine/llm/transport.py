@@ -28,9 +28,21 @@ prepare_litellm()
 import litellm  # noqa: E402
 
 _TICK = 0.2
-_PREFIXES = {GATEWAY: "openai", OLLAMA: "ollama_chat"}
+# With plain `openai/`, litellm sends some names to an API that gateways do not have.
+_PREFIXES = {GATEWAY: "custom_openai", OLLAMA: "ollama_chat"}
 _WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)\s*[:-]\s*)+")
 
+
+class _TokenizerOnDemand:
+    """litellm hands most providers a tokenizer of 40 MB, which few of them ever use."""
+
+    def __getattr__(self, name: str) -> Any:
+        from litellm._lazy_imports import get_default_encoding
+
+        return getattr(get_default_encoding(), name)
+
+
+vars(litellm.main)["encoding"] = _TokenizerOnDemand()
 litellm.suppress_debug_info = True
 # Its logs echo requests, and each failure is reported by the caller.
 logging.getLogger("LiteLLM").disabled = True
@@ -70,11 +82,10 @@ def complete(
 def listed_price(endpoint: Endpoint) -> Price | None:
     prices = litellm.model_cost
     row = prices.get(_model(endpoint)) or prices.get(endpoint.model) or {}
-    rates = [row.get(f"{side}_cost_per_token") for side in ("input", "output")]
-    if not all(rates):
-        return None
-    cached = row.get("cache_read_input_token_cost")
-    return Price(rates[0] * 1e6, rates[1] * 1e6, cached * 1e6 if cached else None)
+    names = ("input_cost_per_token", "output_cost_per_token", "cache_read_input_token_cost")
+    prompt, reply, cached = ((row.get(name) or 0) * 1e6 for name in names)
+    # The map holds zeros where it knows no price.
+    return Price(prompt, reply, cached or None) if prompt and reply else None
 
 
 def _next(pieces: queue.SimpleQueue[str | None]) -> str | None:
