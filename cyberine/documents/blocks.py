@@ -1,7 +1,7 @@
 """Making blocks: the same rules for white space, context and tables in every format."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from cyberine.documents.model import Block, Kind
 from cyberine.text import one_line, printable
@@ -24,6 +24,10 @@ def fold(text: str) -> str:
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", printable(line)).split())
 
 
+def as_code(text: str) -> str:
+    return printable(text).strip("\n").rstrip()
+
+
 def as_context(*parts: str) -> str:
     """The parts, widest first, as one short line."""
     shown = [part for part in parts if part]
@@ -40,26 +44,18 @@ class Outline:
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
-        self.context = ""
+        self._context = ""
 
     def add(self, text: str, kind: Kind = "text", page: int | None = None) -> None:
-        if kind == "code":
-            text = printable(text).strip("\n").rstrip()
-        else:
-            text = fold(text)
-        if not text:
-            return
-        self.blocks.append(Block(text, kind, self.context, page))
-        if kind == "heading":
-            self.context = as_context(text)
+        text = as_code(text) if kind == "code" else fold(text)
+        if text:
+            self.blocks.append(Block(text, kind, "" if kind == "heading" else self._context, page))
+            if kind == "heading":
+                self._context = as_context(text)
 
-    def add_table(
-        self, rows: Sequence[Sequence[str]], *, has_header: bool, caption: str = ""
-    ) -> None:
-        place = as_context(caption) or self.context
-        context = place
-        for number, cells in enumerate(rows):
-            if text := fold(row_text(cells)):
-                self.blocks.append(Block(text, "row", context))
-                if has_header and number == 0:
-                    context = " › ".join(filter(None, [place, one_line(text, 2 * CONTEXT_LIMIT)]))
+    def add_table(self, rows: Iterable[Iterable[str]], page: int | None = None) -> None:
+        """The first row is taken for the header."""
+        texts = [text for cells in rows if (text := row_text(map(fold, cells)))]
+        self.blocks += [Block(text, "row", self._context, page) for text in texts[:1]]
+        context = as_context(self._context, *texts[:1])
+        self.blocks += [Block(text, "row", context, page) for text in texts[1:]]

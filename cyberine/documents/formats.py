@@ -7,7 +7,7 @@ from typing import Literal
 
 from cyberine.documents.model import Unreadable
 
-Format = Literal["html", "pdf", "docx", "markdown", "text"]
+Format = Literal["html", "pdf", "docx", "markdown", "table", "text"]
 
 HEAD_BYTES = 2048
 
@@ -15,12 +15,14 @@ _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "html"),
     **dict.fromkeys([".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd"], "markdown"),
     **dict.fromkeys([".txt", ".text", ".rst"], "text"),
+    **dict.fromkeys([".csv", ".tsv"], "table"),
     ".pdf": "pdf",
     ".docx": "docx",
 }
 _TYPES: dict[str, Format] = {
     "text/html": "html",
     "application/xhtml+xml": "html",
+    "text/csv": "table",
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
 }
@@ -62,7 +64,7 @@ def format_of(name: str, head: bytes, content_type: str = "") -> Format:
         return "docx"
     if named not in ("markdown", "text") and _HTML_START.match(head.replace(b"\0", b"")):
         return "html"
-    if named in ("pdf", "docx"):
+    if named in ("pdf", "docx") and media_type != "text/plain":
         return named
     if _is_binary(head):
         problem = Unreadable if named else NotADocument

@@ -1,15 +1,87 @@
 """HTML pages."""
 
 from cyberine.documents.blocks import fold
-from cyberine.documents.markup import Reader, drop, drop_unseen, read_tree, select
-from cyberine.documents.model import Document
+from cyberine.documents.dates import labelled_date, stated_date
+from cyberine.documents.furniture import drop_furniture, main_part
+from cyberine.documents.markup import Piece, as_blocks, read_pieces
+from cyberine.documents.metadata import Metadata, marked_date, read_metadata
+from cyberine.documents.model import Block, Document, NeedsBrowser
+from cyberine.documents.tree import Element, drop_unseen, read_tree, text_of
+from cyberine.documents.walls import has_prose, is_cookie_notice, refuse_walls
+
+# No news story has this many blocks, and trafilatura's time grows faster than the page.
+_REFERENCE_PIECES = 400
+_EDGE_LENGTH = 1000
+_EDGE_BLOCKS = 3
+_FOOTER_LENGTH = 80
+_FULL_TEXT_LENGTH = 400
 
 
 def read_html(url: str, markup: str) -> Document:
     tree = read_tree(markup)
-    title = fold(tree.findtext(".//title") or "")
+    metadata = read_metadata(tree, url)
+    scripts = [s.get("src") for s in tree.iter("script") if "json" not in s.get("type", "")]
+    has_password = any(field.get("type") == "password" for field in tree.iter("input"))
     drop_unseen(tree, markup)
-    for element in list(tree.iter("nav", "footer")):
-        drop(element)
-    root = [*select(tree, "//main | //*[@role='main']"), tree][0]
-    return Document.model_construct(url=url, title=title, blocks=Reader(root).outline.blocks)
+    seen = text_of(tree).strip()
+    root = main_part(tree, markup)
+    footer = map(fold, seen[-_EDGE_LENGTH:].splitlines())
+    date = (
+        metadata.date or marked_date(root) or next(filter(None, map(_last_changed, footer)), None)
+    )
+    # Documentation marks its content or is bare, and all of it counts. On other pages it hides.
+    is_busy = metadata.is_article or (root is tree and any(scripts))
+    blocks = as_blocks(_content(root, metadata.title, is_busy))
+    date = date or stated_date(blocks)
+    is_web = url.startswith("http")
+    if is_web:
+        start = "\n".join(map(fold, seen[:_EDGE_LENGTH].splitlines()))
+        refuse_walls(metadata.title, blocks, seen=start, has_password=has_password)
+    if not has_prose(blocks):
+        if is_web and scripts and len(metadata.summary) < _FULL_TEXT_LENGTH:
+            raise NeedsBrowser("it has no text without JavaScript")
+        blocks += _summary(metadata)
+    return Document.model_construct(
+        url=url,
+        title=metadata.title,
+        blocks=_trimmed(blocks, metadata) or blocks,
+        date=date,
+        language=metadata.language,
+        images=metadata.images,
+    )
+
+
+def _content(root: Element, title: str, is_busy: bool) -> list[Piece]:
+    drop_furniture(root)
+    pieces = [
+        piece._replace(kind="heading") if piece.text == title else piece
+        for piece in read_pieces(root)
+        if not piece.linked
+    ]
+    if is_busy and 1 < len(pieces) < _REFERENCE_PIECES:
+        from cyberine.documents.article import article_of
+
+        return article_of(pieces, root)
+    return pieces
+
+
+def _summary(metadata: Metadata) -> list[Block]:
+    return [Block(text) for text in map(fold, metadata.summary.split("\n\n")) if text]
+
+
+def _last_changed(line: str) -> str | None:
+    return labelled_date(line) if "last" in line.lower() else None
+
+
+def _trimmed(blocks: list[Block], metadata: Metadata) -> list[Block]:
+    """Without the furniture at either end that no markup gives away."""
+
+    def is_furniture(block: Block) -> bool:
+        if block.kind == "heading":
+            return metadata.is_article and block.text in metadata.title
+        if len(block.text) < _FOOTER_LENGTH and ("©" in block.text or _last_changed(block.text)):
+            return True
+        return is_cookie_notice(block.text)
+
+    inner = range(_EDGE_BLOCKS, len(blocks) - _EDGE_BLOCKS)
+    return [b for n, b in enumerate(blocks) if n in inner or not is_furniture(b)]

@@ -42,16 +42,21 @@ def find_files(paths: Sequence[Path]) -> Found:
 
 def read_file(path: Path) -> Raw:
     try:
-        _check(path.stat())
+        _check_size(_regular_status(path))
         return Raw(path.absolute().as_uri(), path.read_bytes())
     except OSError as error:
         raise Unreadable(_cause(error)) from error
 
 
-def _check(status: os.stat_result) -> None:
+def _regular_status(path: Path) -> os.stat_result:
+    status = path.stat()
     # Opening a pipe or a device could wait for ever.
     if not stat.S_ISREG(status.st_mode):
         raise NotADocument("it is not a regular file")
+    return status
+
+
+def _check_size(status: os.stat_result) -> None:
     if status.st_size > MAX_FILE_BYTES:
         raise Unreadable(f"it is larger than {MAX_FILE_BYTES // _MB} MB; split it")
 
@@ -118,31 +123,32 @@ class _Search:
                     continue
                 path = folder / entry.name
                 if is_folder:
-                    folders.append((path, ignores))
+                    # Sphinx keeps a copy of each page's source there.
+                    if entry.name != "_sources" or not (folder / "_static").is_dir():
+                        folders.append((path, ignores))
                 elif suffix_of(entry.name) not in _ASSETS and not entry.name.endswith("~"):
                     try:
-                        yield _document(_target(path, root) if entry.is_symlink() else path)
+                        if entry.is_symlink():
+                            _check_link(path, root)
+                        else:
+                            yield path, _document_status(path)
                     except NotADocument:
                         continue
                     except (OSError, Unreadable) as error:
                         self.skipped.append((path, _cause(error)))
 
 
-def _target(link: Path, root: Path) -> Path:
-    # A cloned repository could otherwise point at the user's private files.
-    target = Path(os.path.realpath(link, strict=True))
-    if not target.is_relative_to(root):
+def _check_link(link: Path, root: Path) -> None:
+    """No link is followed: what is inside is found anyway, and a clone could point at anything."""
+    if not Path(os.path.realpath(link)).is_relative_to(root):
         raise Unreadable(
             "it is a link that leads out of the folder; name it as a source to read it"
         )
-    raise NotADocument("what it points to is judged under its own name")
 
 
-def _document(path: Path) -> tuple[Path, os.stat_result]:
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        raise NotADocument("it is not a regular file")
+def _document_status(path: Path) -> os.stat_result:
+    status = _regular_status(path)
     with path.open("rb", buffering=0) as file:
         format_of(path.name, file.read(HEAD_BYTES))
-    _check(status)
-    return path, status
+    _check_size(status)
+    return status

@@ -1,149 +1,286 @@
 """Reading an HTML tree as blocks, in one walk."""
 
 import re
-from functools import lru_cache
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
-from lxml import etree
+from cyberine.documents.blocks import SENTENCE_END, as_code, as_context, fold, row_text
+from cyberine.documents.model import Block, Kind
+from cyberine.documents.tree import GAP, HEADINGS, Element, holds, text_of
 
-from cyberine.documents.blocks import Outline, as_context, fold
-from cyberine.documents.model import Kind
-
-Element: TypeAlias = etree._Element
-
-HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-# Stands where something was taken out, so that the text on its two sides is never joined.
-_GAP = "hr"
 _BLOCKS = HEADINGS | {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
     *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup"),
     *("hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary"),
-    *("table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"),
+    *("table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul", GAP),
 }
-_UNSEEN = ("head", "script", "style", "template", "noscript", "title", "rt", "rp", "annotation")
-_NOT_TEXT = ("svg", "iframe", "object", "video", "audio", "canvas", "select", "textarea", "dialog")
-_HIDING_STYLE = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?:px)?\s*(?:;|$)", re.I
-)
-_HIDING_CLASSES = (
-    "sr-only",
-    "visually-hidden",
-    "visuallyhidden",
-    "screen-reader-text",
-    "mw-editsection",
-)
-_ANCHOR_SIGNS = frozenset(["¶", "#", "§", "🔗", "[source]", "\uf0c1"])
+_BOLD = ("b", "strong")
 _LINE_BREAK = "\u2028"
 _PARAGRAPH_BREAK = re.compile(f"{_LINE_BREAK}\\s*{_LINE_BREAK}")
+_PERMALINK = re.compile(r"(?:\[source\])?\s*[¶🔗\uf0c1]$|\[source\]$|\s[#§]$|^[#§]\s")
+_LABEL_LIMIT = 250
+_SUMMARY_LENGTH = 100
+_CELL_LIMIT = 1500
+_LINKED_SHARE = 0.8
+_MAX_SPAN = 50
+_TEASER_PIECES = 6
+
+_Walk: TypeAlias = Iterator["_Walk"]
 
 
-def read_tree(markup: str) -> Element:
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
-    )
-    # Browsers read on past an early end tag, and libxml2 does not.
-    markup = markup.replace("</html>", "").replace("</body>", "")
-    tree = etree.fromstring(markup.encode(errors="ignore"), parser)
-    return etree.Element("html") if tree is None else tree
+class Piece(NamedTuple):
+    """A block in the making, with what is needed to tell content from furniture."""
+
+    text: str
+    kind: Kind
+    owner: Element
+    linked: bool = False
+    """It is hardly more than links."""
+    terms: tuple[str, ...] = ()
+    """The terms that it describes, outermost first."""
+    header: str = ""
 
 
-def text_of(element: Element) -> str:
-    if len(element) == 0:
-        return element.text or ""
-    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+def read_pieces(root: Element) -> list[Piece]:
+    return _Reader(root).pieces
 
 
-def drop(element: Element) -> None:
-    element.clear(keep_tail=True)
-    element.tag = _GAP
+def as_blocks(pieces: Iterable[Piece]) -> list[Block]:
+    """Context comes last, so that a heading that was left out lends its name to nothing."""
+    blocks = []
+    heading = section = ""
+    for text, kind, owner, _, terms, header in pieces:
+        context = _term_context(terms) if terms else section
+        if kind == "heading" and owner.tag != "dt" and not terms:
+            context, section = "", as_context(text)
+            if owner.tag in HEADINGS or _follows_rule(owner):
+                heading = section
+            elif heading:
+                context, section = heading, f"{heading} › {section}"
+        blocks.append(Block(text, kind, " › ".join(filter(None, [context, header]))))
+    return blocks
 
 
-def drop_unseen(tree: Element, markup: str) -> None:
-    """Take out what a reader of the page does not see as text."""
-    etree.strip_elements(tree, *_UNSEEN, with_tail=False)
-    for element in list(tree.iter(*_NOT_TEXT)):
-        drop(element)
-    # Looking at each element's attributes is the dearest step, so ask only for what the page has.
-    tests = [f"@{name}" for name in ("style", "hidden", "aria-hidden") if name in markup]
-    tests += [f"@class[contains(., '{name}')]" for name in _HIDING_CLASSES if name in markup]
-    for test in tests:
-        for element in select(tree, f"body//{test}/.."):
-            if _is_hidden(element):
-                drop(element)
+def _term_context(terms: tuple[str, ...]) -> str:
+    """`connect › Parameters`: an outer term gives its name alone, unless the inner one has it."""
+    outer = terms[-2].partition("(")[0].strip() if len(terms) > 1 else ""
+    if not outer or f"{outer.split()[-1]}." in terms[-1]:
+        return terms[-1]
+    return f"{outer} › {terms[-1]}"
 
 
-def select(tree: Element, path: str) -> list[Element]:
-    found = tree.xpath(path)
-    assert isinstance(found, list)
-    return [node for node in found if isinstance(node, Element)]
+def _follows_rule(element: Element) -> bool:
+    previous = element.getprevious()
+    return previous is not None and previous.tag == "hr"
 
 
-def _is_hidden(element: Element) -> bool:
-    return (
-        element.get("hidden") not in (None, "until-found")
-        or element.get("aria-hidden") == "true"
-        or _HIDING_STYLE.search(element.get("style", "")) is not None
-        or any(name in element.get("class", "").split() for name in _HIDING_CLASSES)
-    )
+def _walk(first: _Walk) -> None:
+    """Recursion without Python's limit: pages that never close a tag nest thousands deep."""
+    stack = [first]
+    while stack:
+        if inner := next(stack[-1], None):
+            stack.append(inner)
+        else:
+            stack.pop()
 
 
-class Reader:
-    """`outline` holds the blocks under `root`, and `owners` the element that each came from."""
-
+class _Reader:
     def __init__(self, root: Element) -> None:
-        self.outline = Outline()
-        self.owners: list[Element] = []
+        self.pieces: list[Piece] = []
+        self._terms: tuple[str, ...] = ()
         self._run: list[str] = []
-        self._term = ""
+        self._run_elements: list[Element] = []
         for line_break in root.iter("br"):
             line_break.text = _LINE_BREAK
-        # An element with no block inside gives its text in one call into lxml.
+        # Any other element has no block inside, and gives its text in one call into lxml.
         self._parents: set[Element] = set()
         for element in root.iter(*_BLOCKS):
             parent = element.getparent()
             while parent is not None and parent not in self._parents:
                 self._parents.add(parent)
                 parent = parent.getparent()
-        self._block(root, "text")
+        _walk(self._block(root, "text"))
 
-    def _add(self, text: str, kind: Kind, owner: Element) -> None:
-        if kind == "code":
-            self.outline.add(text.replace(_LINE_BREAK, "\n"), kind)
-        else:
-            for part in _PARAGRAPH_BREAK.split(text) if _LINE_BREAK in text else [text]:
-                self.outline.add(part, kind)
-        self._own(owner)
-
-    def _own(self, owner: Element) -> None:
-        self.owners += [owner] * (len(self.outline.blocks) - len(self.owners))
-
-    def _block(self, element: Element, kind: Kind) -> None:
+    def _block(self, element: Element, kind: Kind) -> _Walk:
         tag = element.tag
+        if tag == "li":
+            kind = "item"
+        # An end tag was forgotten where a heading holds paragraphs.
+        elif tag in HEADINGS and not (element in self._parents and holds(element, "p")):
+            kind = "heading"
         if tag == "pre":
-            self._add(text_of(element), "code", element)
-        elif tag in HEADINGS:
-            self._add(text_of(element).rstrip().rstrip("¶"), "heading", element)
+            self._code(element)
         elif element not in self._parents:
-            self._add(text_of(element), "item" if tag == "li" else kind, element)
-        else:
-            kind = "item" if tag == "li" else kind
-            self._inside(element, kind, element)
+            if tag == "p" and kind == "text" and _is_bold_label(element):
+                kind = "heading"
+            self._add(text_of(element), kind, element, (element,))
+        elif not (tag == "table" and self._table(element)):
+            yield self._inside(element, kind, element)
             self._flush(kind, element)
 
-    def _inside(self, element: Element, kind: Kind, owner: Element) -> None:
+    def _inside(self, element: Element, kind: Kind, owner: Element) -> _Walk:
+        outer, start = self._terms, len(self.pieces)
+        names: list[str] = []
         self._run.append(element.text or "")
         for child in element:
-            if child.tag in _BLOCKS:
+            tag = child.tag
+            if tag in _BLOCKS:
                 self._flush(kind, owner)
-                self._block(child, kind)
+                if tag == "dt" and not holds(child, "dt"):
+                    self._terms = outer
+                    names += self._term(child)
+                else:
+                    if names:
+                        self._terms = (*outer, as_context("; ".join(names)))
+                        names = []
+                    yield self._block(child, kind)
             elif child in self._parents:
-                self._inside(child, kind, owner)
+                yield self._inside(child, kind, owner)
             else:
                 self._run.append(text_of(child))
+                self._run_elements.append(child)
             self._run.append(child.tail or "")
+        if self._terms is not outer:
+            self._flush(kind, owner)
+            self._terms = outer
+        if element.tag == "a" and element.get("href") and len(self.pieces) - start < _TEASER_PIECES:
+            self.pieces[start:] = [
+                piece._replace(linked=piece.kind != "heading") for piece in self.pieces[start:]
+            ]
+
+    def _term(self, element: Element) -> list[str]:
+        """A signature gets its full name, which Sphinx keeps in the id: `Connection.commit()`."""
+        term = _PERMALINK.sub("", self._cell(element)).rstrip()
+        if not term:
+            return []
+        self.pieces.append(Piece(term, "heading", element, terms=self._terms))
+        owner, _, name = element.get("id", "").rpartition(".")
+        return [f"{owner}.{term}" if owner and term.partition("(")[0] == name else term.rstrip(":")]
 
     def _flush(self, kind: Kind, owner: Element) -> None:
         text = "".join(self._run)
-        self._run.clear()
         if text and not text.isspace():
-            self._add(text, kind, owner)
+            self._add(text, kind, owner, self._run_elements)
+        self._run.clear()
+        self._run_elements.clear()
+
+    def _add(self, text: str, kind: Kind, owner: Element, inline: Sequence[Element]) -> None:
+        parts = _PARAGRAPH_BREAK.split(text) if _LINE_BREAK in text else (text,)
+        for part in parts:
+            line = _PERMALINK.sub("", fold(part)).rstrip() if kind == "heading" else fold(part)
+            if line:
+                linked = not self._terms and _is_linked(line, text, owner, inline)
+                # Publishers set the summary under a headline as a heading too.
+                is_summary = (
+                    kind == "heading" and len(line) > _SUMMARY_LENGTH and line.endswith(".")
+                )
+                self.pieces.append(
+                    Piece(line, "text" if is_summary else kind, owner, linked, self._terms)
+                )
+
+    def _code(self, element: Element) -> None:
+        if element in self._parents:
+            # Highlighters give each line an element of its own.
+            for line in element.iterdescendants(*_BLOCKS):
+                if line not in self._parents and not text_of(line).endswith(("\n", _LINE_BREAK)):
+                    line.tail = line.tail or "\n"
+        if code := as_code(text_of(element).replace(_LINE_BREAK, "\n")):
+            self.pieces.append(Piece(code, "code", element, terms=self._terms))
+
+    def _table(self, table: Element) -> bool:
+        """Add its rows, unless it only lays out the page."""
+        if table.get("role") == "presentation" or holds(table, "table", "pre", "h1", "h2"):
+            return False
+        rows = [(row, list(row.iterchildren("td", "th"))) for row in table.iter("tr")]
+        if len(rows) < 2 or all(len(cells) < 2 for _, cells in rows):
+            return False
+        if not holds(table, "th") and any(
+            len(text_of(cell)) > _CELL_LIMIT for cell in table.iter("td")
+        ):
+            return False
+        caption = header = ""
+        for element in table.iterchildren("caption"):
+            _walk(self._block(element, "text"))
+            caption = header = as_context(fold(text_of(element)))
+        spans: dict[int, tuple[int, str]] = {}
+        for number, (row, cells) in enumerate(rows):
+            if text := row_text(self._cells(cells, spans)):
+                is_header = len(cells) > 1 and all(_is_header(cell, number) for cell in cells)
+                linked = all(
+                    _is_linked("", text_of(c), c, (c,)) for c in cells if text_of(c).strip()
+                )
+                self.pieces.append(
+                    Piece(text, "row", row, linked, self._terms, caption if is_header else header)
+                )
+                if is_header:
+                    header = as_context(caption, text)
+        return True
+
+    def _cells(self, cells: list[Element], spans: dict[int, tuple[int, str]]) -> list[str]:
+        """One text for each column. `spans` holds the cells that reach down from rows above."""
+        texts: list[str] = []
+        for cell in cells:
+            while len(texts) in spans:
+                left, text = spans.pop(len(texts))
+                if left > 1:
+                    spans[len(texts)] = (left - 1, text)
+                texts.append(text)
+            text = self._cell(cell)
+            if (down := _span(cell, "rowspan")) > 1:
+                spans[len(texts)] = (down - 1, text)
+            texts += [text] + [""] * (_span(cell, "colspan") - 1)
+        for column in [column for column in spans if column >= len(texts)]:
+            left, text = spans.pop(column)
+            if left > 1:
+                spans[column] = (left - 1, text)
+        return texts
+
+    def _cell(self, cell: Element) -> str:
+        if cell not in self._parents:
+            return fold(text_of(cell))
+        start = len(self.pieces)
+        _walk(self._block(cell, "text"))
+        parts = [piece.text for piece in self.pieces[start:]]
+        del self.pieces[start:]
+        return (" … " if holds(cell, GAP) else " ").join(parts)
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.get(name)
+    return min(int(value[:4]), _MAX_SPAN) if value and value.isdecimal() else 1
+
+
+def _is_header(cell: Element, row_number: int) -> bool:
+    if cell.tag == "th":
+        return True
+    if row_number > 0:
+        return False
+    in_head = next(cell.iterancestors("thead"), None) is not None
+    return in_head or _is_bold_label(cell) or not text_of(cell).strip()
+
+
+def _is_bold_label(element: Element) -> bool:
+    """Many authors make a heading by setting a line in bold."""
+    if (element.text or "").strip() or len(element) == 0 or element[0].tag not in _BOLD:
+        return False
+    if any(
+        child.tag not in (*_BOLD, "i", "em", "br") or (child.tail or "").strip()
+        for child in element
+    ):
+        return False
+    text = text_of(element).strip()
+    return len(text) < _LABEL_LIMIT and not text.endswith((".", "!", "。", '"', "”"))
+
+
+def _is_linked(line: str, whole: str, owner: Element, inline: Sequence[Element]) -> bool:
+    if len(line) > 40 and SENTENCE_END.search(line[-4:]) and (owner.text or "").strip():
+        return False
+    links = [link for element in inline for link in element.iter("a") if link.get("href")]
+    if owner.tag in HEADINGS:
+        links = [link for link in links if "#" not in link.get("href", "")]
+    linked = sum(_letters(text_of(link)) for link in links)
+    return linked > 0 and linked >= _LINKED_SHARE * _letters(whole)
+
+
+def _letters(text: str) -> int:
+    return sum(map(len, re.findall(r"\w+", text)))

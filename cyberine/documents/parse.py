@@ -3,7 +3,10 @@
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
+
 from cyberine.documents.blocks import fold
+from cyberine.documents.dates import stated_date
 from cyberine.documents.formats import format_of
 from cyberine.documents.model import Document, Raw, Unreadable
 from cyberine.text import decode, one_line
@@ -21,8 +24,9 @@ def parse(raw: Raw) -> Document:
     if not document.blocks:
         raise Unreadable("it has no text")
     first = document.blocks[0]
-    title = document.title or (first.text if first.kind == "heading" else fold(name))
-    return document.model_copy(update={"title": one_line(title or raw.url, _TITLE_LIMIT)})
+    title = document.title or (first.text if first.kind == "heading" else fold(name)) or raw.url
+    date = document.date or stated_date(document.blocks)
+    return document.model_copy(update={"title": one_line(title, _TITLE_LIMIT), "date": date})
 
 
 def _read(raw: Raw, name: str) -> Document:
@@ -39,16 +43,23 @@ def _read(raw: Raw, name: str) -> Document:
         case "html":
             from cyberine.documents.html import read_html
 
-            return read_html(raw.url, decode(raw.data))
+            return read_html(raw.url, _text(raw))
         case "markdown":
             from cyberine.documents.markdown import read_markdown
 
-            return read_markdown(raw.url, _lines(raw))
+            return read_markdown(raw.url, _text(raw))
+        case "table":
+            from cyberine.documents.plain import read_table
+
+            return read_table(raw.url, _text(raw))
         case "text":
             from cyberine.documents.plain import read_plain
 
-            return read_plain(raw.url, _lines(raw))
+            return read_plain(raw.url, _text(raw))
 
 
-def _lines(raw: Raw) -> str:
-    return decode(raw.data).replace("\r\n", "\n").replace("\r", "\n")
+def _text(raw: Raw) -> str:
+    """Decoded as a browser would where a charset is declared, with Unix line ends."""
+    declared = http_content_type_encoding(raw.content_type) or html_body_declared_encoding(raw.data)
+    text = html_to_unicode(raw.content_type, raw.data)[1] if declared else decode(raw.data)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -1,17 +1,140 @@
-"""PDF files."""
+"""PDF files: the lines of each page, as PDFium finds them."""
 
-import pypdfium2
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from contextlib import closing
 
-from cyberine.documents.blocks import Outline
+import pypdfium2  # type: ignore[import-untyped]
+import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
+
+from cyberine.documents.blocks import fold
+from cyberine.documents.dates import date_in, stated_date
+from cyberine.documents.layout import Line, blocks_of
 from cyberine.documents.model import Document, Unreadable
+
+# PDFium puts this in place of a hyphen that ends a line, and of the line break after it.
+_HYPHEN = "\ufffe"
+_LINE = re.compile(f"[^\\s{_HYPHEN}](?:[^\r\n{_HYPHEN}]*[^\\s{_HYPHEN}])?{_HYPHEN}?")
+_BOLD = re.compile(rb"bold|black|medi\b|demi|cmbx|sfbx", re.I)
+_FIXED = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon", re.I)
+_FILE_TITLE = re.compile(r"^(?:microsoft \w+ - |untitled|unknown$)|\.\w{3,4}$", re.I)
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# A scanner's stamp or a page number is all the text that a scan has.
+_SCAN_CHARACTERS = 25
+# In multiples of the font size.
+_SPARSE_WIDTH = 0.58
+_COLUMN_GAP = 1.8
 
 
 def read_pdf(url: str, data: bytes) -> Document:
-    outline = Outline()
     try:
-        with pypdfium2.PdfDocument(data) as pdf:
-            for number, page in enumerate(pdf, 1):
-                outline.add(page.get_textpage().get_text_range(), page=number)
+        with closing(pypdfium2.PdfDocument(data)) as pdf:
+            pages = [_page(pdf, number) for number in range(len(pdf))]
+            characters = sum(len(line.text) for lines in pages for line in lines)
+            if characters < _SCAN_CHARACTERS * len(pages) and _is_picture(pdf[0]):
+                raise Unreadable("it is a scanned PDF with no text; run OCR on it first")
+            title = fold(pdf.get_metadata_value("Title"))
+            saved = pdf.get_metadata_value("ModDate") or pdf.get_metadata_value("CreationDate")
     except pypdfium2.PdfiumError as error:
-        raise Unreadable("the PDF is damaged or protected by a password") from error
-    return Document.model_construct(url=url, title="", blocks=outline.blocks)
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise Unreadable(
+                "the PDF is protected by a password; save a copy without it"
+            ) from error
+        raise Unreadable("the PDF is damaged") from error
+    blocks = blocks_of(pages)
+    return Document.model_construct(
+        url=url,
+        title="" if _FILE_TITLE.search(title) else title,
+        blocks=blocks,
+        date=stated_date(blocks) or date_in(re.sub(r"(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", saved)),
+    )
+
+
+def _is_picture(page: pypdfium2.PdfPage) -> bool:
+    return any(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE]))
+
+
+def _page(pdf: pypdfium2.PdfDocument, number: int) -> list[Line]:
+    with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+        return list(_Text(text).lines())
+
+
+class _Text:
+    """Positions are measured along and across the writing, so that a turned page reads the same."""
+
+    def __init__(self, page: pypdfium2.PdfTextPage) -> None:
+        self._page = page.raw
+        self._text: str = page.get_text_range(errors="replace")
+        self._cosine, self._sine = 1.0, 0.0
+
+    def lines(self) -> Iterator[Line]:
+        position = offset = 0
+        for match in _LINE.finditer(self._text):
+            offset += _units(self._text[position : match.start()])
+            position = match.start()
+            yield self._line(match[0], offset)
+
+    def _line(self, text: str, offset: int) -> Line:
+        first, last = self._index(offset), self._index(offset + _units(text) - 1)
+        # A drop cap or a footnote's mark at either end says little about the line.
+        middle = self._index(offset + _units(text[: len(text) // 2 + 1].rstrip()) - 1)
+        matrix = pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetMatrix(self._page, middle, matrix)
+        angle = math.atan2(matrix.b, matrix.a)
+        self._cosine, self._sine = math.cos(angle), math.sin(angle)
+        size = (
+            abs(pdfium.FPDFText_GetFontSize(self._page, middle)) * math.hypot(matrix.c, matrix.d)
+            or 1.0
+        )
+        left, right = sorted([self._origin(first)[0], self._origin(last)[0]])
+        fonts = [self._font(index) for index in (first, middle, last)]
+        is_fixed = all(map(_FIXED.search, fonts))
+        is_sparse = not is_fixed and right - left > _SPARSE_WIDTH * size * len(text)
+        cells = self._cells(text, offset, size) if is_sparse else []
+        return Line(
+            text=_spelled(text),
+            left=left,
+            right=right + size / 2,
+            y=self._origin(middle)[1],
+            size=round(size, 1),
+            is_bold=all(map(_BOLD.search, fonts)),
+            is_fixed=is_fixed,
+            cells=tuple(map(_spelled, cells)) if len(cells) > 1 else (),
+        )
+
+    def _cells(self, text: str, offset: int, size: float) -> list[str]:
+        cells, start = [], 0
+        for space in re.finditer(" +", text):
+            before = self._origin(self._index(offset + space.start() - 1))[0]
+            after = self._origin(self._index(offset + space.end()))[0]
+            if after - before > _COLUMN_GAP * size:
+                cells.append(text[start : space.start()])
+                start = space.end()
+        return [*cells, text[start:]]
+
+    def _index(self, offset: int) -> int:
+        return int(pdfium.FPDFText_GetCharIndexFromTextIndex(self._page, offset))
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        pdfium.FPDFText_GetCharOrigin(self._page, index, x, y)
+        return (
+            x.value * self._cosine + y.value * self._sine,
+            y.value * self._cosine - x.value * self._sine,
+        )
+
+    def _font(self, index: int) -> bytes:
+        name = ctypes.create_string_buffer(128)
+        pdfium.FPDFText_GetFontInfo(self._page, index, name, len(name), None)
+        return name.value
+
+
+def _units(text: str) -> int:
+    """PDFium counts in UTF-16."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _spelled(text: str) -> str:
+    return text.replace(_HYPHEN, "-").translate(_LIGATURES)

@@ -34,7 +34,15 @@ class _Process:
         self.connection, theirs = Pipe()
         with theirs:
             self.child = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, str(theirs.fileno()), str(memory), *sys.path],
+                [
+                    sys.executable,
+                    "-Wignore",
+                    "-c",
+                    _BOOT,
+                    str(theirs.fileno()),
+                    str(memory),
+                    *sys.path,
+                ],
                 # Nothing is written to this pipe: its end tells the child that the parent is gone.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

@@ -1,0 +1,240 @@
+"""Rebuilding paragraphs, headings and tables from the lines of printed pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from cyberine.documents.blocks import BULLET, SENTENCE_END, Outline
+from cyberine.documents.model import Block, Kind
+
+_HEADING_SIZE = 1.12
+_HEADING_LENGTH = 150
+_PARAGRAPH_GAP = 1.2
+_USUAL_LEADING = 1.2
+_WIDEST_LEADING = 2.6
+_MARGIN_LINES = 2
+_REPEATS = 3
+_NUMBER = re.compile(r"\d+|^[ivxlc]+$")
+_LEADER = re.compile(r"(?:[.·…] ?){4}\s*(\d{1,5})$")
+_PAGE_NUMBER = re.compile(r"[\s.](?:\d+|[ivxlc]+)$")
+_CONTENTS = re.compile(
+    r"(?:table of )?contents|index|inhalt(?:sverzeichnis)?|sommaire|índice|目[次录]", re.I
+)
+_WORD = re.compile(r"\w+(?:-\w+)*")
+
+
+class Line(NamedTuple):
+    """`y` grows upwards. `cells` are the parts that wide gaps divide it into, if any."""
+
+    text: str
+    left: float
+    right: float
+    y: float
+    size: float
+    is_bold: bool
+    is_fixed: bool
+    cells: tuple[str, ...]
+
+
+def blocks_of(pages: list[list[Line]]) -> list[Block]:
+    """A block never leaves its page, so that a quote is found on the page that it cites."""
+    if not any(pages):
+        return []
+    style = _Style(pages)
+    outline = Outline()
+    for number, lines in enumerate(_without_margins(pages, style), 1):
+        for is_table, run in _runs(_without_contents(lines, len(pages))):
+            if is_table:
+                outline.add_table((line.cells for line in run), number)
+                continue
+            for paragraph in _paragraphs(run, style):
+                outline.add(*style.read(paragraph), page=number)
+    return outline.blocks
+
+
+def _runs(lines: list[Line]) -> Iterator[tuple[bool, list[Line]]]:
+    """Tables, and the text between them. One line with a wide gap is only loosely set."""
+    rows: set[Line] = set()
+    for pair in pairwise(lines):
+        if all(
+            line.cells and not (len(line.cells) == 2 and BULLET.match(line.text)) for line in pair
+        ):
+            rows.update(pair)
+    return ((is_table, list(run)) for is_table, run in groupby(lines, key=rows.__contains__))
+
+
+class _Style:
+    """How this document sets its ordinary text, and how it spells."""
+
+    def __init__(self, pages: list[list[Line]]) -> None:
+        fonts: Counter[tuple[float, bool, bool]] = Counter()
+        leadings = Counter({_USUAL_LEADING: 0})
+        self._words: set[str] = set()
+        for lines in pages:
+            for line in lines:
+                fonts[line.size, line.is_bold, line.is_fixed] += len(line.text)
+            for above, line in pairwise(lines):
+                leading = round((above.y - line.y) / line.size, 1)
+                # Only a sentence that runs on shows how far apart the lines of a paragraph are.
+                if line.text[0].islower() and 0.8 < leading < _WIDEST_LEADING:
+                    leadings[leading] += 1
+            text = "\n".join(line.text for line in lines).lower()
+            self._words.update(_WORD.findall(text.replace("-\n", "_")))
+        [((self.size, self._is_bold, self._is_fixed), _)] = fonts.most_common(1)
+        [(self.leading, _)] = leadings.most_common(1)
+
+    def kind(self, line: Line) -> Kind:
+        if line.size > _HEADING_SIZE * self.size or (line.is_bold and not self._is_bold):
+            return "heading"
+        return "code" if line.is_fixed and not self._is_fixed else "text"
+
+    def read(self, lines: list[Line]) -> tuple[str, Kind]:
+        kind = self.kind(lines[0])
+        if kind == "code":
+            return "\n".join(line.text for line in lines), kind
+        texts = [self._ending(above.text, line.text) for above, line in pairwise(lines)]
+        text = "".join([*texts, lines[-1].text])
+        if kind == "heading" and len(text) < _HEADING_LENGTH and not text.endswith((".", "。")):
+            return text, kind
+        bullet = BULLET.match(text)
+        return (text[bullet.end() :], "item") if bullet else (text, "text")
+
+    def _ending(self, text: str, following: str) -> str:
+        """The line as it joins the next. The document's own words tell a hyphen from a break."""
+        last, first = text.rpartition(" ")[2], _WORD.match(following)
+        if not (first and len(last) > 1 and last.endswith("-")):
+            return f"{text}\n"
+        head, tail = last[:-1].lstrip("(\"“‘'").lower(), first[0].lower()
+        if head + tail in self._words:
+            return text[:-1]
+        is_compound = (
+            f"{head}-{tail}" in self._words
+            or not (head.isalpha() and tail.isalpha() and following[0].islower())
+            or (len(head) > 2 and len(tail) > 3 and {head, tail} <= self._words)
+        )
+        return text if is_compound else text[:-1]
+
+
+def _paragraphs(lines: list[Line], style: _Style) -> Iterator[list[Line]]:
+    paragraph = lines[:1]
+    for above, line in pairwise(lines):
+        if not _continues(paragraph, above, line, style):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    yield paragraph
+
+
+def _continues(paragraph: list[Line], above: Line, line: Line, style: _Style) -> bool:
+    size = max(above.size, line.size)
+    drop = (above.y - line.y) / size
+    ends_sentence = bool(SENTENCE_END.search(above.text[-4:]))
+    runs_on = not ends_sentence and line.text[0].islower()
+    kind = style.kind(paragraph[0])
+    is_same_size = abs(above.size - line.size) < 0.15 * size
+    if abs(drop) < 0.5:
+        # PDFium starts a line after a superscript.
+        return line.left > above.left
+    if drop < 0:
+        # The top of the next column.
+        return runs_on and is_same_size and line.left > above.right
+    if drop > _PARAGRAPH_GAP * style.leading:
+        return (
+            runs_on
+            and is_same_size
+            and drop < _WIDEST_LEADING
+            and kind == style.kind(line) == "text"
+            and above.right > line.right - size
+        )
+    is_full = above.right + size * (1 + 0.6 * len(line.text.partition(" ")[0])) > max(
+        line.right, paragraph[0].right
+    )
+    if kind != style.kind(line) or not is_same_size:
+        # A few words in another font can fill a line in the middle of a sentence.
+        return (
+            kind == "text" and not ends_sentence and is_full and abs(line.left - above.left) < size
+        )
+    if kind == "code":
+        return True
+    if BULLET.match(line.text):
+        return (
+            line.text[0].isdigit()
+            and is_full
+            and not ends_sentence
+            and not BULLET.match(paragraph[0].text)
+            and kind == "text"
+        )
+    is_indented = line.left > above.left + size / 2 and not BULLET.match(above.text)
+    return (
+        runs_on
+        or (is_full and not (ends_sentence and is_indented))
+        or (kind == "heading" and above.size > style.size)
+    )
+
+
+def _without_margins(pages: list[list[Line]], style: _Style) -> list[list[Line]]:
+    """Running heads and feet repeat in one place, but for their numbers."""
+    margins = [_margin_lines(lines, style) for lines in pages]
+    repeats = Counter(key for lines in margins for key in set(map(_margin_key, lines)))
+    enough = max(2, min(_REPEATS, len(pages)))
+    places: Counter[int] = Counter()
+    for (place, _), count in repeats.items():
+        places[place] += count if count >= enough else 0
+
+    def is_running(line: Line) -> bool:
+        key = _margin_key(line)
+        # A short chapter's head does not repeat, but stands where the others do.
+        in_their_place = places[key[0]] > len(pages) / 2 and not line.text.endswith(".")
+        return repeats[key] >= enough or in_their_place or key[1] == "#"
+
+    running = [set(filter(is_running, lines)) for lines in margins]
+    return [
+        [line for line in lines if line not in dropped]
+        or [line for line in lines if not line.text.isdigit()]
+        for lines, dropped in zip(pages, running, strict=True)
+    ]
+
+
+def _margin_lines(lines: list[Line], style: _Style) -> list[Line]:
+    """The small lines at the top and the bottom that a gap sets apart from the rest."""
+    found: list[Line] = []
+    ordered = sorted(lines, key=lambda line: line.y)
+    for edge in (ordered, ordered[::-1]):
+        for count, (outer, inner) in enumerate(pairwise(edge[: _MARGIN_LINES + 1]), 1):
+            if abs(outer.y - inner.y) > _PARAGRAPH_GAP * style.leading * style.size:
+                found += edge[:count]
+                break
+    return [
+        line
+        for line in found or lines[:1] * (len(lines) == 1)
+        if line.size <= _HEADING_SIZE * style.size
+    ]
+
+
+def _margin_key(line: Line) -> tuple[int, str]:
+    # Sentences that differ in a number are different facts.
+    return round(line.y), line.text if line.text.endswith(".") else _NUMBER.sub("#", line.text)
+
+
+def _without_contents(lines: list[Line], page_count: int) -> list[Line]:
+    """Entries of a table of contents end in page numbers that rise. A price list's do not."""
+    kept: list[Line] = []
+    for is_numbered, group in groupby(
+        lines, key=lambda line: bool(_PAGE_NUMBER.search(line.text[-20:]))
+    ):
+        run = list(group)
+        if is_numbered and kept and _CONTENTS.fullmatch(kept[-1].text):
+            kept.pop()
+        elif not (is_numbered and _has_rising_leaders(run, page_count)):
+            kept += run
+    return kept
+
+
+def _has_rising_leaders(lines: list[Line], page_count: int) -> bool:
+    leaders = (_LEADER.search(line.text[-20:]) for line in lines)
+    numbers = [int(match[1]) for match in leaders if match]
+    return (
+        len(numbers) > len(lines) / 2 and numbers == sorted(numbers) and numbers[-1] <= page_count
+    )

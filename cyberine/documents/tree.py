@@ -1,0 +1,99 @@
+"""An HTML tree that holds only what a reader of the page sees."""
+
+import re
+from typing import TypeAlias
+
+from lxml import etree
+
+Element: TypeAlias = etree._Element
+
+GAP = "cyberine-gap"
+"""Stands where text was taken out, so that the text on its two sides is never joined."""
+HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
+
+# No part of the sentence that they stand in: pronunciation aids, a formula's source.
+_UNSEEN = ("style", "rt", "rp", "annotation", "annotation-xml")
+_NOT_TEXT = (
+    *("title", "script", "noscript", "template", "svg", "iframe", "object", "video", "audio"),
+    *("canvas", "select", "textarea", "dialog", "button"),
+)
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|(?:^|[;\s])(?:font-size|opacity)\s*:\s*0(?:px)?\s*(?:;|$)"
+    r"|(?:left|top|text-indent)\s*:\s*-\d{4}",
+    re.I,
+)
+_HIDING_CLASSES = (
+    *("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"),
+    *("mw-editsection", "hidden", "d-none"),
+)
+# "hidden md:block" and "d-none d-lg-flex" show on a desktop.
+_SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+
+
+def read_tree(markup: str) -> Element:
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+    )
+    # Browsers read on past an early end tag, and libxml2 does not.
+    data = markup.encode(errors="ignore").replace(b"</html>", b"").replace(b"</body>", b"")
+    tree = etree.fromstring(data.replace(b"\0", b""), parser)
+    return etree.Element("html") if tree is None else tree
+
+
+def select(tree: Element, path: str) -> list[Element]:
+    found = tree.xpath(path)
+    assert isinstance(found, list)
+    return [node for node in found if isinstance(node, Element)]
+
+
+def text_of(element: Element) -> str:
+    if len(element) == 0:
+        return element.text or ""
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def holds(element: Element, *tags: str) -> bool:
+    return next(element.iterdescendants(*tags), None) is not None
+
+
+def drop(element: Element) -> None:
+    """An icon has no text, and so leaves its sentence whole."""
+    is_icon = element.tag in ("svg", "span", "i", "img", "a") and not text_of(element).strip()
+    space = element.text if is_icon and element.tag != "svg" else None
+    tail = element.tail
+    element.clear()
+    element.tail = tail
+    element.tag = "span" if is_icon else GAP
+    element.text = " " if space else None
+
+
+def drop_unseen(tree: Element, markup: str) -> None:
+    etree.strip_elements(tree, *_UNSEEN, with_tail=False)
+    for element in list(tree.iter(*_NOT_TEXT)):
+        # An accordion's heading is a button.
+        if element.tag != "button" or next(element.iterancestors(*HEADINGS, "dt"), None) is None:
+            drop(element)
+    # Looking at every element is the dearest step, so ask only for what the markup mentions.
+    paths = ["@style", "@hidden", "@aria-hidden"] if "hidden" in markup else ["@style"]
+    if classes := [name for name in _HIDING_CLASSES if name in markup]:
+        paths.append("@class[{}]".format(" or ".join(f"contains(., '{name}')" for name in classes)))
+    for path in paths:
+        for element in select(tree, f"body/descendant::*/{path}/parent::*"):
+            if _is_hidden(element):
+                drop(element)
+
+
+def _is_hidden(element: Element) -> bool:
+    classes = element.get("class", "")
+    hidden = (
+        element.get("hidden") not in (None, "until-found")
+        # On a span it marks what is seen but not read aloud.
+        or (element.get("aria-hidden") == "true" and element.tag != "span")
+        or _HIDING_STYLE.search(element.get("style", ""))
+        or (
+            set(classes.split()).intersection(_HIDING_CLASSES)
+            and not _SHOWN_WHEN_WIDE.search(classes)
+        )
+    )
+    # A hidden formula is the text of the picture beside it.
+    return bool(hidden) and not (len(element) == 1 and element[0].tag == "math")

@@ -1,0 +1,128 @@
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cyberine.documents.model import Block, Raw, Unreadable
+from cyberine.documents.parse import parse
+from cyberine.text import printable
+from support.files import pdf, word
+
+PROSE = (
+    "The lighthouse on Skerry Point was built in 1871 by the Northern Board. Its lamp burned "
+    "paraffin until 1962, when a cable from Port Ellen brought power - and the keepers left."
+)
+
+
+def read(name, text):
+    return parse(Raw(f"file:///notes/{name}", text.encode() if isinstance(text, str) else text))
+
+
+def test_markdown_is_read_as_it_is_rendered():
+    document = read(
+        "a.md",
+        "---\ntitle: 'Lamp notes'\ndate: 2024-05-06\n---\n# Lamps\n\n- [Oil](#oil)\n\n## Oil\n\n"
+        "Use **pure** [oil](http://x.example)\nin `lamp_1`, a List<T>.<!-- no -->\n\n"
+        "- Fill it:\n  ```\n  fill --all\n  ```\n  then light it.\n\n"
+        "| Lamp | Hours |\n|-|-|\n| Big | 9 |\n",
+    )
+    assert (document.title, document.date) == ("Lamp notes", "2024-05-06")
+    assert document.blocks == [
+        Block("Lamps", "heading"),
+        Block("Oil", "heading"),
+        Block("Use pure oil in lamp_1, a List<T>.", "text", "Oil"),
+        Block("Fill it:", "item", "Oil"),
+        Block("fill --all", "code", "Oil"),
+        Block("then light it.", "item", "Oil"),
+        Block("Lamp | Hours", "row", "Oil"),
+        Block("Big | 9", "row", "Oil › Lamp | Hours"),
+    ]
+
+
+@pytest.mark.parametrize("width", range(40, 110, 3))
+def test_a_hard_wrapped_paragraph_is_one_block(width):
+    assert read("a.txt", textwrap.fill(PROSE, width)).blocks == [Block(PROSE)]
+
+
+def test_wrapped_chinese_gains_no_spaces():
+    assert (
+        read("a.txt", "灯塔建于一八七一年并且\n一直使用到今天。").text
+        == "灯塔建于一八七一年并且一直使用到今天。"
+    )
+
+
+def test_lines_that_were_ended_on_purpose_stay_apart():
+    lines = ["Meeting notes", "Owner: Board", PROSE, "Next: paint"]
+    assert [block.text for block in read("a.txt", "\n".join(lines)).blocks] == lines
+
+
+def test_plain_text_has_headings_lists_and_code():
+    text = "=====\nLamps\n=====\n\n.. _oil:\n\nOil\n---\n"
+    text += "Run::\n\n    fill --all\n\n* Trim the\n  wick.\n* Light it.\n"
+    document = read("a.rst", text)
+    assert document.title == "Lamps"
+    assert document.blocks[2:] == [
+        Block("Run::", "text", "Oil"),
+        Block("fill --all", "code", "Oil"),
+        Block("Trim the wick.", "item", "Oil"),
+        Block("Light it.", "item", "Oil"),
+    ]
+
+
+@pytest.mark.parametrize("text", ['Lamp,Hours\nBig,"9,5"\n', "Stock;\n\nLamp;Hours\nBig;9,5\n"])
+def test_csv_rows_carry_their_header(text):
+    assert read("a.csv", text).blocks[-1] == Block("Big | 9,5", "row", "Lamp | Hours")
+
+
+def test_one_sentence_is_a_document_named_after_its_file():
+    document = read("my%20note", "The code is 4711.")
+    assert (document.title, document.text) == ("my note", "The code is 4711.")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Café\n====\n\nIt opens\nat nine.\n"),
+        ("a.md", "---\ntitle: Café\n---\n# Café\n\nIt opens\nat nine.\n"),
+        ("a.html", "<meta charset=utf-8><h1>Café</h1>\n<p>It opens\nat nine.\n"),
+    ],
+)
+def test_a_file_saved_on_windows_reads_as_the_clean_one(name, text, codec):
+    document = read(name.upper(), text.replace("\n", "\r\n").encode(codec))
+    assert document.title == "Café"
+    assert document.blocks == [Block("Café", "heading"), Block("It opens at nine.", "text", "Café")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [pdf("It opens."), word("It opens."), b"<!DOCTYPE html><p>It opens."],
+    ids=["pdf", "docx", "html"],
+)
+def test_content_outranks_a_wrong_label(data):
+    assert (
+        parse(Raw("https://example.org/get.php", data, "application/octet-stream")).text
+        == "It opens."
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.txt", b"", "empty"),
+        ("a.md", b" \n", "no text"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "binary"),
+        ("a.PPTX", b"PK\3\4", "save it as PDF"),
+    ],
+)
+def test_what_is_no_document_says_why(name, data, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(name, data)
+
+
+@given(st.text(), st.sampled_from(["a.txt", "a.md", "a.csv"]))
+def test_any_text_gives_clean_blocks(text, name):
+    document = read(name, f"The start. {'.' * 2048}\n\n{text}")
+    assert printable(document.text) == document.text
+    assert all(block.text.strip() for block in document.blocks)
