@@ -92,7 +92,10 @@ class Api:
 @cache
 def _client(process: int) -> httpx.AsyncClient:
     """Shared, so that certificates are loaded once and connections are used again."""
-    return httpx.AsyncClient(limits=httpx.Limits(max_keepalive_connections=20))
+    try:
+        return httpx.AsyncClient(limits=httpx.Limits(max_keepalive_connections=20))
+    except (ImportError, OSError, ValueError, httpx.InvalidURL):
+        raise Failure("Cannot call any API: check HTTPS_PROXY and SSL_CERT_FILE.") from None
 
 
 async def _send(service: str, request: httpx.Request, timeout: float) -> ApiReply:
@@ -111,7 +114,7 @@ async def _send(service: str, request: httpx.Request, timeout: float) -> ApiRepl
         raise Unreachable(f"Cannot connect to {service} at {host}; check the network.") from None
     except TimeoutError:
         raise Failure(f"{service} did not answer within {timeout:g} s.") from None
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, OSError) as error:
         raise Failure(f"The call to {service} broke off ({type(error).__name__}).") from None
     return ApiReply(service, response.status_code, response.headers, content)
 

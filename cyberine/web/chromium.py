@@ -26,6 +26,8 @@ _CLOSE_SECONDS = 5
 _SETTLE_SECONDS = 6.0
 _POLL_SECONDS = 0.25
 _ENOUGH_TEXT = 200
+# For a page with all its scripts and pictures, which on an ordinary site can pass MAX_BYTES.
+_BUDGET_MB = 100
 _WIDTH, _HEIGHT, _TALLEST_SCREENSHOT = 1280, 900, 10_000
 # A page's requests go to its own proxy. These leave nothing else a way out: no name lookups, no
 # UDP, and for the browser's own background calls a proxy that does not exist.
@@ -64,9 +66,15 @@ class Chromium:
 
     async def visit(self, visit: Visit, take: Callable[[Page], Awaitable[T]]) -> T:
         """Load a page in a fresh profile, and `take` from it once it has settled."""
-        tab = _Tab(visit, self._allow)
         async with self._started() as browser:
-            return await tab.run(browser, self._agent, take)
+            try:
+                return await _Tab(visit, self._allow).run(browser, self._agent, take)
+            except Failure:
+                if browser.is_connected():
+                    raise
+        # The browser crashed, perhaps over another page, so this one gets a second try.
+        async with self._started() as browser:
+            return await _Tab(visit, self._allow).run(browser, self._agent, take)
 
     async def close(self) -> None:
         if self._closer:
@@ -131,7 +139,7 @@ class _Tab:
         self._host = guard.target(visit.url).authority
         self._proxy = Proxy(allow, lambda size: self._count("sent", size))
         self._bytes = {"sent": 0, "unpacked": 0}
-        self._overflow: asyncio.Event = asyncio.Event()
+        self._overflow = asyncio.Event()
         self._loading: set[Request] = set()
         self._url = visit.url
         self._status = 0
@@ -152,7 +160,7 @@ class _Tab:
         if work in done:
             return work.result()
         if overflow in done:
-            raise Failure(f"What {self._host} loads in the browser {TOO_LARGE}.")
+            raise Failure(f"{self._host} loads more than {_BUDGET_MB} MB in the browser.")
         raise Failure(f"{self._host} did not render within {self._visit.seconds:g} s.")
 
     async def _load(
@@ -212,7 +220,7 @@ class _Tab:
 
     def _count(self, kind: str, size: int) -> None:
         self._bytes[kind] += size
-        if self._bytes[kind] > MAX_BYTES:
+        if self._bytes[kind] > _BUDGET_MB * 1_000_000:
             self._overflow.set()
 
     async def _settle(self, page: Page) -> None:

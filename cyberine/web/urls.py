@@ -16,7 +16,7 @@ _QUOTE_EDGE_CHARACTERS = 60
 
 def canonical(url: str) -> str:
     """One name for all spellings of a page. It is for comparing: fetch the URL as it was given."""
-    url = url.strip()
+    url = url.partition("#")[0].strip()
     try:
         parts = urlsplit(url)
         port = parts.port
@@ -24,7 +24,7 @@ def canonical(url: str) -> str:
         return url
     host = re.sub(r"^(?:www\.(?=[^.]+\.))+", "", host_of(url))
     if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
-        return url.partition("#")[0].strip()
+        return url
     authority = f"[{host}]" if ":" in host else host
     if port not in (None, 80, 443):
         authority += f":{port}"
