@@ -2,13 +2,12 @@
 
 import time
 from contextlib import ExitStack
-from typing import Any
 
 from cyberine.errors import Busy, Failure, Unreachable
 from cyberine.search.client import Client
 from cyberine.search.hits import tidy
 from cyberine.search.model import Hit
-from cyberine.search.provider import Blocked, Provider, Tier
+from cyberine.search.provider import BLOCK_SECONDS, Blocked, Provider, Tier
 from cyberine.search.query import Query
 from cyberine.search.rests import rest, resting
 from cyberine.search.scores import Scores
@@ -16,6 +15,7 @@ from cyberine.settings import Settings
 from cyberine.stores import Charge, Commons, Meter
 from cyberine.text import one_line
 from cyberine.web.api import Api
+from cyberine.web.fetch import Fetcher
 from cyberine.web.http import Refused, retry_after
 
 RATE_LIMIT_REST = 3.0
@@ -24,7 +24,7 @@ _UNKNOWN_PRICE = 0.01
 
 
 class Caller:
-    def __init__(self, settings: Settings, commons: Commons, api: Api, fetcher: Any) -> None:
+    def __init__(self, settings: Settings, commons: Commons, api: Api, fetcher: Fetcher) -> None:
         self._settings = settings
         self._commons = commons
         self._api = api
@@ -51,7 +51,9 @@ class Caller:
 
     def ask(self, provider: Provider, query: Query, meter: Meter) -> list[Hit]:
         key = self._settings.access.key(provider.key or "") or ""
-        client = Client(provider, key, self._api, self._fetcher, self._commons)
+        client = Client(
+            provider.service, provider.base_url, key, self._api, self._fetcher, self._commons
+        )
         if provider.paid:
             meter.reserve(provider.price or _UNKNOWN_PRICE)
         started = time.monotonic()
@@ -62,13 +64,13 @@ class Caller:
         except Failure as error:
             self.scores.failed(provider.service)
             if isinstance(error, Refused):
-                meter.reached(provider.base_url)
+                meter.reached(client.base_url)
             raise self._explained(provider, error, sent_key=bool(key)) from None
         finally:
             if client.answered:
-                meter.reached(provider.base_url)
-            if provider.paid:
-                meter.charge(_charge(client))
+                meter.reached(client.base_url)
+                if provider.paid:
+                    meter.charge(_charge(provider, client))
         self.scores.succeeded(provider.service, time.monotonic() - started)
         return tidy(hits, query.steering)
 
@@ -93,15 +95,13 @@ def _rest_after(provider: Provider, error: Failure) -> float | None:
     if asked := retry_after(error.headers.get("retry-after")):
         return asked
     if provider.tier in (Tier.HTML, Tier.RESERVE) and error.status in (403, 429):
-        return Blocked(str(error)).seconds
+        return BLOCK_SECONDS
     return RATE_LIMIT_REST if error.status == 429 else None
 
 
-def _charge(client: Client) -> Charge:
-    provider = client.provider
-    price = provider.price if client.cost is None else client.cost
+def _charge(provider: Provider, client: Client) -> Charge:
     return Charge(
         item=f"{provider.name} search",
         account=f"{(provider.key or provider.name).upper()}_API_KEY",
-        dollars=price if client.answered else 0.0,
+        dollars=provider.price if client.cost is None else client.cost,
     )

@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cyberine.search.provider import Provider
 from cyberine.stores import Commons
-from cyberine.web.api import Api, ApiReply
+
+if TYPE_CHECKING:
+    from cyberine.web.api import Api, ApiReply
+    from cyberine.web.fetch import Fetcher, Response
 
 TIMEOUT = 10.0
 
 
 @dataclass
 class Client:
-    provider: Provider
+    """Parameters without a value are left out of every request."""
+
+    service: str
+    base_url: str
     key: str
     """Empty when the user has none."""
-    api: Api
-    fetcher: Any
+    api: "Api"
+    fetcher: "Fetcher"
     commons: Commons
     answered: bool = False
     """Whether a request went through, and so is billed."""
@@ -29,27 +34,40 @@ class Client:
         return {"Authorization": f"Bearer {self.key}"}
 
     def get(
+        self, path: str, params: Mapping[str, Any], headers: Mapping[str, str] | None = None
+    ) -> "ApiReply":
+        return self._request("GET", path, params=_given(params), headers=headers)
+
+    def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> "ApiReply":
+        return self._request("POST", path, json=_given(body), headers=headers)
+
+    def browse(
         self,
         path: str,
         params: Mapping[str, Any],
         headers: Mapping[str, str] | None = None,
         *,
-        language: str = "",
-    ) -> ApiReply:
-        """Parameters without a value are left out, here and below."""
-        url = self.provider.base_url.replace("{language}", language) + path
-        return self._request("GET", url, params=_given(params), headers=headers)
-
-    def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> ApiReply:
-        url = self.provider.base_url + path
-        return self._request("POST", url, json=_given(body), headers=headers)
+        referer: str | None = None,
+    ) -> "Response":
+        """A request as a browser makes it, with the cookies of earlier ones. Any status returns."""
+        response = self.fetcher.request(
+            self.base_url + path,
+            params=_given(params),
+            headers=headers,
+            referer=referer or f"{self.base_url}/",
+            session=f"search:{self.service}",
+            trusted=True,
+        )
+        self.answered = True
+        return response
 
     def rest(self, seconds: float) -> None:
         """For a service that asks for a pause in a reply that is otherwise good."""
-        self.commons.hold(self.provider.service, seconds)
+        self.commons.hold(self.service, seconds)
 
-    def _request(self, method: str, url: str, **options: Any) -> ApiReply:
-        reply = self.api.request(self.provider.service, method, url, timeout=TIMEOUT, **options)
+    def _request(self, method: str, path: str, **options: Any) -> "ApiReply":
+        url = self.base_url + path
+        reply = self.api.request(self.service, method, url, timeout=TIMEOUT, **options)
         self.answered = True
         return reply
 

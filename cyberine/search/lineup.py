@@ -4,15 +4,43 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from cyberine.search.provider import Provider
-from cyberine.search.providers import searxng
+from cyberine.search.providers import (
+    arxiv,
+    bing,
+    brave,
+    brave_api,
+    deepseek,
+    duckduckgo,
+    duckduckgo_answers,
+    exa,
+    jina,
+    mojeek,
+    openalex,
+    qwant,
+    searxng,
+    stackexchange,
+    tavily,
+    wikidata,
+    wikipedia,
+    yahoo,
+    yandex,
+)
 from cyberine.settings import Access, Choices
 
-CHAIN = (searxng.PROVIDER,)
+CHAIN = (
+    *(searxng.PROVIDER, tavily.KEYLESS, duckduckgo.PROVIDER, brave.PROVIDER, yahoo.PROVIDER),
+    *(qwant.PROVIDER, yandex.PROVIDER, mojeek.PROVIDER, bing.PROVIDER),
+    *(wikipedia.PROVIDER, stackexchange.PROVIDER, arxiv.PROVIDER, openalex.PROVIDER),
+    *(duckduckgo_answers.PROVIDER, wikidata.PROVIDER),
+    *(deepseek.PROVIDER, brave_api.PROVIDER, jina.PROVIDER, exa.PROVIDER),
+)
 """Among equal scores, the earlier one goes first."""
 
 
 def configured(provider: Provider, access: Access) -> list[Provider]:
     """The provider at each of its addresses; none when it is not set up."""
+    if provider is tavily.KEYLESS and access.key("tavily"):
+        provider = tavily.KEYED
     if provider.paid and not access.key(provider.key or ""):
         return []
     url = access.url(provider.name, provider.base_url)
@@ -20,6 +48,10 @@ def configured(provider: Provider, access: Access) -> list[Provider]:
         urls = dict.fromkeys(filter(None, access.searxng_urls or [url]))
         return [replace(provider, base_url=url, instance=_without_login(url)) for url in urls]
     return [replace(provider, base_url=url)]
+
+
+def uses(choices: Choices, backend: str) -> bool:
+    return choices.web_search_backend in ("auto", backend)
 
 
 def chosen(choices: Choices) -> list[Provider]:

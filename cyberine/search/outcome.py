@@ -57,7 +57,9 @@ class Outcome:
 
     def _error(self) -> Failure:
         errors = [error for _, error in self.failures]
-        tried = [error for error in errors if not isinstance(error, Busy | CeilingReached)]
+        # A seat fails for reasons of its own, which say nothing about the network.
+        services = [error for name, error in self.failures if not name.startswith("seat")] or errors
+        tried = [error for error in services if not isinstance(error, Busy | CeilingReached)]
         offline = bool(tried) and all(isinstance(error, Unreachable) for error in tried)
         if offline and len(tried) > 2:
             return Unreachable("Cannot connect to any search service; check the network.")

@@ -3,27 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from cyberine.errors import Failure
+from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.query import Query
 from cyberine.stores import Limit
 
-if TYPE_CHECKING:
-    from cyberine.search.client import Client
-
 COUNT = 10
 """The hits to ask a service for."""
 
-ENGINE_LIMIT = Limit(concurrency=2, per_minute=15)
+ENGINE_LIMIT = Limit(concurrency=2, per_minute=24)
 """Engines made for people state no rate, and block whoever is much faster than a person."""
+
+
+BLOCK_SECONDS = 600.0
 
 
 class Blocked(Failure):
     """The service turned us away with a captcha or a quota, and should rest for `seconds`."""
 
-    def __init__(self, message: str, seconds: float = 600) -> None:
+    def __init__(self, message: str, seconds: float = BLOCK_SECONDS) -> None:
         super().__init__(message)
         self.seconds = seconds
 
@@ -47,7 +47,7 @@ class Tier(Enum):
 class Provider:
     name: str
     base_url: str
-    search: Callable[[Query, "Client"], list[Hit]]
+    search: Callable[[Query, Client], list[Hit]]
     tier: Tier
     limit: Limit
     key: str | None = None
@@ -55,6 +55,8 @@ class Provider:
     price: float | None = 0.0
     """Dollars for a search; None where that depends on the user's plan."""
     suits: Callable[[Query], bool] = lambda query: True
+    site: str | None = None
+    """The one site that all its hits are on."""
     instance: str | None = None
     """Which server this is, for a service that has several."""
 

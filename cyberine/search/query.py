@@ -53,11 +53,11 @@ class Query:
         age = (today() - self.steering.since).days
         return next((names[unit] for unit, days in _PERIODS if age < days and unit in names), None)
 
-    def may_use(self, host: str) -> bool:
-        """Whether the steering lets through any page of `host`."""
-        url = f"https://{host}/"
+    def may_use(self, site: str) -> bool:
+        """Whether the steering lets through any page of `site` or of its subdomains."""
         hosts = Steering(sites=tuple(self.domains), exclude_sites=tuple(self.excluded_domains))
-        return hosts.allows(url)
+        within = any(domain.endswith(f".{site}") for domain in self.domains)
+        return within or hosts.allows(f"https://{site}/")
 
     def cut(self, characters: int, words: int = MAX_CHARACTERS) -> str:
         """The start of the text, ending with a whole word where the script has spaces."""

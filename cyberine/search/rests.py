@@ -16,4 +16,6 @@ def rest(commons: Commons, name: str, seconds: float, why: str) -> None:
 
 def resting(commons: Commons, name: str, seconds_left: float) -> Busy:
     why = (commons.get(f"search:rest:{name}") or b"asked for a pause.").decode()
-    return Busy(f"{why} It rests for {math.ceil(seconds_left / 60)} min.")
+    seconds = math.ceil(seconds_left)
+    left = f"{seconds} s" if seconds < 120 else f"{round(seconds / 60)} min"
+    return Busy(f"{why} It rests for {left}.")

@@ -4,6 +4,7 @@ The best provider with a free turn goes first. The next starts when that one fai
 little or is slow. So many queries at once spread over the providers as their limits allow.
 """
 
+import random
 import threading
 import time
 from collections.abc import Sequence
@@ -61,6 +62,8 @@ class Round:
         self._running: list[_Call] = []
         self._answers: dict[Provider, list[Hit]] = {}
         self._errors: dict[Provider, Failure] = {}
+        self._ask_again_at: dict[Provider, float] = {}
+        self._enough = False
         self._changed = threading.Event()
 
     def run(self, backend: str = "chain") -> Outcome:
@@ -80,6 +83,8 @@ class Round:
             try:
                 self._answers[provider] = call.future.result()
                 self._errors.pop(provider, None)
+                wanted = 1 if provider.paid else ENOUGH_HITS
+                self._enough = len(merge(self._main_answers(), [])) >= wanted
             except Failure as error:
                 # One more try, if its rest ends while nothing else has served.
                 if isinstance(error, Blocked | Busy) and provider not in self._errors:
@@ -88,7 +93,7 @@ class Round:
 
     def _start_what_is_due(self) -> None:
         for provider in list(self._waiting):
-            if not self._due(provider):
+            if time.monotonic() < self._ask_again_at.get(provider, 0) or not self._due(provider):
                 continue
             try:
                 turn = self._caller.turn(provider, self._deadline - time.monotonic())
@@ -97,7 +102,10 @@ class Round:
                 self._errors.setdefault(provider, error)
                 self._changed.set()
                 continue
-            if turn is not None:
+            if turn is None:
+                # Each asking is a write in Redis, and waiting rounds must not ask in step.
+                self._ask_again_at[provider] = time.monotonic() + random.uniform(0.1, 0.9)
+            else:
                 self._waiting.remove(provider)
                 self._start(provider, turn)
 
@@ -114,7 +122,7 @@ class Round:
         if not _general(provider):
             return not self._settled()
         running = [call for call in self._running if _general(call.provider)]
-        if self._enough() or not all(call.slow for call in running):
+        if self._enough or not all(call.slow for call in running):
             return False
         if self._settled() and len(self._main_answers()) + len(running) >= MOST_ANSWERS:
             return False
@@ -129,10 +137,6 @@ class Round:
     def _main_answers(self) -> list[list[Hit]]:
         return [self._answers[each] for each in self._main if each in self._answers]
 
-    def _enough(self) -> bool:
-        wanted = 1 if self._main[0].paid else ENOUGH_HITS
-        return len(merge(self._main_answers(), [])) >= wanted
-
     def _settled(self) -> bool:
         """Whether there is an answer to give, so that nobody slow need be waited for."""
         answers = self._main_answers()
@@ -140,8 +144,10 @@ class Round:
 
     def _over(self) -> bool:
         if self._settled():
-            done = self._enough()
-            return all(call.slow or (done and _general(call.provider)) for call in self._running)
+            wanted = (
+                each for each in self._running if not (self._enough and _general(each.provider))
+            )
+            return all(call.slow for call in wanted)
         if any(call.provider in self._main or not call.slow for call in self._running):
             return False
         # After a real "nothing", a second opinion is not worth a wait.

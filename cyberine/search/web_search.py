@@ -1,22 +1,39 @@
 """The door to search: picks the backend for each call, and hands over when one fails."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
+from cyberine.errors import Failure
+from cyberine.search.background import in_background
 from cyberine.search.caller import Caller
 from cyberine.search.chain import Chain
-from cyberine.search.model import SearchResult, Steering
+from cyberine.search.lineup import configured, uses, what_is_missing
+from cyberine.search.model import Probe, SearchResult, Steering
+from cyberine.search.outcome import Outcome
+from cyberine.search.probe import probe_all
+from cyberine.search.providers import perplexity
 from cyberine.search.query import Query
+from cyberine.search.rota import ask_seats
+from cyberine.search.round import Round
+from cyberine.search.seats import logins
 from cyberine.settings import Choices, Settings
 from cyberine.stores import Commons, Meter
 from cyberine.web.api import Api
+from cyberine.web.fetch import Fetcher
 
 _ANYWHERE = Steering()
 
 
 class Searcher:
-    def __init__(self, settings: Settings, commons: Commons, api: Api, fetcher: Any) -> None:
+    """Both searches raise `Failure` unless some service really answered.
+
+    A backend that the user named serves alone. What follows is about `auto`.
+    """
+
+    def __init__(self, settings: Settings, commons: Commons, api: Api, fetcher: Fetcher) -> None:
         self._settings = settings
+        self._commons = commons
         self._caller = Caller(settings, commons, api, fetcher)
 
     def search(
@@ -28,15 +45,67 @@ class Searcher:
         steering: Steering = _ANYWHERE,
         lead: bool = False,
     ) -> SearchResult:
+        """For runs: the keyless chain, and whatever costs money only when that finds nothing.
+
+        For a `lead` query, an angle's first, a seat or Perplexity serves beside the chain.
+        """
         started = time.monotonic()
-        asked = Query.of(query, steering)
-        chain = Chain(self._caller, self._settings.access, choices, asked, meter)
-        outcome = chain.keyless()
-        if not outcome.has_web_hits:
-            outcome.absorb(chain.paid())
+        chain = self._chain(query, steering, choices, meter)
+        backends = self._backends(chain)
+        if not uses(choices, "chain"):
+            outcome = _until_hits(*backends)
+        elif lead:
+            # The seat stays on this thread, so that an interrupt ends its process.
+            keyless = in_background(chain.keyless)
+            outcome = _until_hits(*backends)
+            outcome.absorb(keyless.result())
+            if not outcome.has_web_hits:
+                outcome.absorb(_until_hits(chain.paid, chain.last_resort))
+        else:
+            outcome = _until_hits(chain.keyless, chain.paid, *backends, chain.last_resort)
         return outcome.result(query, time.monotonic() - started)
 
     def web_search(
         self, query: str, choices: Choices, meter: Meter, *, steering: Steering = _ANYWHERE
     ) -> SearchResult:
-        return self.search(query, choices, meter, steering=steering)
+        """The tool on its own: a seat, else Perplexity, else the chain."""
+        started = time.monotonic()
+        chain = self._chain(query, steering, choices, meter)
+        tiers = (chain.keyless, chain.paid, chain.last_resort) if uses(choices, "chain") else ()
+        outcome = _until_hits(*self._backends(chain), *tiers)
+        return outcome.result(query, time.monotonic() - started)
+
+    def probe(self, choices: Choices, meter: Meter) -> list[Probe]:
+        """One real search on each seat and provider that the choices allow, all at once."""
+        return probe_all(self._settings, self._commons, self._caller, choices, meter)
+
+    def _chain(self, query: str, steering: Steering, choices: Choices, meter: Meter) -> Chain:
+        return Chain(self._caller, self._settings.access, choices, Query.of(query, steering), meter)
+
+    def _backends(self, chain: Chain) -> list[Callable[[], Outcome]]:
+        backends = {"seat": self._seats, "perplexity": self._perplexity}
+        return [partial(ask, chain) for name, ask in backends.items() if uses(chain.choices, name)]
+
+    def _seats(self, chain: Chain) -> Outcome:
+        try:
+            seats = logins(self._settings, chain.choices)
+        except Failure as error:
+            return Outcome(failures=[("seat", error)])
+        return ask_seats(self._commons, seats, chain.query, chain.meter)
+
+    def _perplexity(self, chain: Chain) -> Outcome:
+        if ready := configured(perplexity.PROVIDER, chain.access):
+            round_ = Round(self._caller, ready, chain.query, chain.meter, chain.access.patience)
+            return round_.run("perplexity")
+        if uses(chain.choices, "chain"):
+            return Outcome()
+        return Outcome(failures=[("perplexity", Failure(what_is_missing(perplexity.PROVIDER)))])
+
+
+def _until_hits(*steps: Callable[[], Outcome]) -> Outcome:
+    outcome = Outcome()
+    for step in steps:
+        outcome.absorb(step())
+        if outcome.has_web_hits:
+            break
+    return outcome

@@ -1,8 +1,7 @@
 """The operator's own SearXNG. `lineup` makes one provider of each instance."""
 
-from typing import TYPE_CHECKING
-
 from cyberine.errors import Failure
+from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import Provider, Tier
 from cyberine.search.query import Query
@@ -10,11 +9,8 @@ from cyberine.search.replies import dig, hits_in, list_at
 from cyberine.stores import Limit
 from cyberine.web.http import Refused
 
-if TYPE_CHECKING:
-    from cyberine.search.client import Client
 
-
-def search(query: Query, client: "Client") -> list[Hit]:
+def search(query: Query, client: Client) -> list[Hit]:
     period = query.period(day="day", week="week", month="month", year="year")
     params = {"q": query.with_operators(), "format": "json", "time_range": period}
     try:

@@ -1,0 +1,76 @@
+"""One real search on each seat and provider, to show which of them work."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from cyberine.errors import Failure
+from cyberine.search.background import in_background
+from cyberine.search.caller import Caller
+from cyberine.search.lineup import chosen, configured, uses, what_is_missing
+from cyberine.search.model import Probe, Steering
+from cyberine.search.outcome import Outcome
+from cyberine.search.providers import perplexity
+from cyberine.search.query import Query
+from cyberine.search.rota import ask_seats
+from cyberine.search.round import Round
+from cyberine.search.seats import NO_PROGRAM, logins
+from cyberine.settings import Choices, Settings
+from cyberine.stores import Commons, Meter
+from cyberine.text import counted
+
+# Every provider has something on it, the specialists too.
+_QUERY = Query("Fourier transform", Steering())
+
+_Check = Callable[[], Probe]
+
+
+def probe_all(
+    settings: Settings, commons: Commons, caller: Caller, choices: Choices, meter: Meter
+) -> list[Probe]:
+    checks = list(_seats(settings, commons, choices, meter)) if uses(choices, "seat") else []
+    checks += _providers(settings, caller, choices, meter)
+    futures = [in_background(check) for check in checks]
+    return [future.result() for future in futures]
+
+
+def _seats(
+    settings: Settings, commons: Commons, choices: Choices, meter: Meter
+) -> Iterator[_Check]:
+    try:
+        seats = logins(settings, choices)
+    except Failure as error:
+        yield partial(Probe, name="seat", ok=False, detail=str(error))
+        return
+    if not seats:
+        yield partial(_skipped, "seat", NO_PROGRAM)
+    for seat in seats:
+        ask = partial(ask_seats, commons, [seat], _QUERY, meter)
+        yield partial(_tried, f"seat {seat.name}", ask)
+
+
+def _providers(
+    settings: Settings, caller: Caller, choices: Choices, meter: Meter
+) -> Iterator[_Check]:
+    providers = [perplexity.PROVIDER] if uses(choices, "perplexity") else []
+    for provider in providers + (chosen(choices) if uses(choices, "chain") else []):
+        ready = configured(provider, settings.access)
+        if not ready:
+            yield partial(_skipped, provider.name, what_is_missing(provider))
+        for each in ready:
+            name = f"{each.name} {each.instance}" if len(ready) > 1 else each.name
+            yield partial(_tried, name, Round(caller, [each], _QUERY, meter, patience=0).run)
+
+
+def _skipped(name: str, why: str) -> Probe:
+    return Probe(name=name, ok=False, detail=f"skipped: {why}", skipped=True)
+
+
+def _tried(name: str, ask: Callable[[], Outcome]) -> Probe:
+    started = time.monotonic()
+    outcome = ask()
+    seconds = round(time.monotonic() - started, 3)
+    found = sum(len(hits) for _, hits in outcome.general + outcome.special)
+    causes = " ".join(str(error) for _, error in outcome.failures)
+    detail = causes or (counted(found, "result") if found else "found nothing for a common query.")
+    return Probe(name=name, ok=found > 0, detail=detail, seconds=seconds)

@@ -1,0 +1,34 @@
+"""Exa, the last resort. Its terms restrict copying results, so no page text is asked for."""
+
+from cyberine.search.client import Client
+from cyberine.search.model import Hit
+from cyberine.search.provider import COUNT, Provider, Tier
+from cyberine.search.query import Query
+from cyberine.search.replies import hits_in, list_at, number_at
+from cyberine.stores import Limit
+
+
+def search(query: Query, client: Client) -> list[Hit]:
+    body = {
+        "query": query.text,
+        "type": "auto",
+        "numResults": COUNT,
+        "includeDomains": query.domains,
+        # It takes only one of the two lists.
+        "excludeDomains": [] if query.domains else query.excluded_domains,
+        "startPublishedDate": query.since and f"{query.since}T00:00:00.000Z",
+    }
+    data = client.post("/search", body, {"x-api-key": client.key}).json()
+    client.cost = number_at(data, "costDollars.total")
+    return hits_in(list_at(data, "results"), date="publishedDate")
+
+
+PROVIDER = Provider(
+    "exa",
+    "https://api.exa.ai",
+    search,
+    Tier.LAST_RESORT,
+    Limit(per_minute=300),
+    key="exa",
+    price=0.007,
+)

@@ -1,0 +1,25 @@
+"""Jina's search, which bills the key's tokens."""
+
+from cyberine.search.client import Client
+from cyberine.search.model import Hit
+from cyberine.search.provider import Provider, Tier
+from cyberine.search.query import Query
+from cyberine.search.replies import hits_in, list_at
+from cyberine.stores import Limit
+from cyberine.web.http import Refused
+
+
+def search(query: Query, client: Client) -> list[Hit]:
+    params = {"q": query.with_operators(), "respondWith": "no-content"}
+    try:
+        data = client.get("/", params, client.bearer | {"Accept": "application/json"}).json()
+    except Refused as error:
+        if error.status == 422 and "No search results" in error.body:
+            return []
+        raise
+    return hits_in(list_at(data, "data"), snippet="description", date="date")
+
+
+PROVIDER = Provider(
+    "jina", "https://s.jina.ai", search, Tier.PAID, Limit(per_minute=100), key="jina", price=None
+)

@@ -1,0 +1,36 @@
+"""Tavily: keyless for light use, or on the user's key."""
+
+from cyberine.search.client import Client
+from cyberine.search.model import Hit
+from cyberine.search.provider import BLOCK_SECONDS, COUNT, Blocked, Provider, Tier
+from cyberine.search.query import Query
+from cyberine.search.replies import hits_in, json_in, list_at, number_at, text_at
+from cyberine.stores import Limit
+from cyberine.web.http import Refused
+
+
+def search(query: Query, client: Client) -> list[Hit]:
+    body = {
+        "query": query.cut(400),
+        "max_results": COUNT,
+        "include_domains": query.domains,
+        "exclude_domains": query.excluded_domains,
+        "start_date": query.since,
+    }
+    headers = client.bearer if client.key else {"X-Tavily-Access-Mode": "keyless"}
+    try:
+        data = client.post("/search", body, headers).json()
+    except Refused as error:
+        refused = json_in(error.body)
+        if client.key or not text_at(refused, "error.code"):
+            raise
+        seconds = number_at(refused, "error.retry_after_seconds") or BLOCK_SECONDS
+        raise Blocked("is at its keyless limit; TAVILY_API_KEY lifts it.", seconds) from None
+    return hits_in(list_at(data, "results"), snippet="content", date="published_date")
+
+
+_URL = "https://api.tavily.com"
+KEYLESS = Provider("tavily", _URL, search, Tier.API, Limit(concurrency=4, per_minute=60))
+KEYED = Provider(
+    "tavily", _URL, search, Tier.PAID, Limit(per_minute=100), key="tavily", price=0.008
+)
