@@ -1,29 +1,24 @@
 """Finding the passages that answer a query."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from math import log
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
-from cyberine.evidence.index import key_of
+from cyberine.evidence.bm25 import Bm25
+from cyberine.evidence.query import Hit, Query
+from cyberine.evidence.selection import Selection
 from cyberine.evidence.source import Passage, Source
-from cyberine.evidence.words import all_pieces, content_pieces, stem, stemming_language
 
-K1 = 1.5
-B = 0.75
+__all__ = ["Corpus", "Hit"]
 
-
-class Hit(NamedTuple):
-    passage: Passage
-    score: float
-    coverage: float
+_SHORTLIST = 24
 
 
 class Corpus:
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = sorted({s.url: s for s in sources}.values(), key=lambda s: s.url)
-        self._size = sum(len(s.lengths) for s in self.sources)
-        self._mean = sum(s.words for s in self.sources) / (self._size or 1) or 1
+    """Sources to search. Any thread may use it, and their order changes no result."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        by_url = {source.url: source for source in sources}
+        self.bm25 = Bm25([by_url[url] for url in sorted(by_url)])
 
     def search(
         self,
@@ -33,44 +28,25 @@ class Corpus:
         per_source: int | None = None,
         skip: Callable[[Passage], bool] | None = None,
     ) -> list[Hit]:
-        scores: Counter[tuple[int, int]] = Counter()
-        covered: Counter[tuple[int, int]] = Counter()
-        total = 0.0
-        for piece in dict.fromkeys(content_pieces(query) or all_pieces(query)):
-            keys = {
-                r: key_of(stem(piece, r))
-                for r in {stemming_language(s.language) for s in self.sources}
-            }
-            found = {
-                (i, n): tf
-                for i, s in enumerate(self.sources)
-                for n, tf in Counter(s.index.find(keys[stemming_language(s.language)])).items()
-            }
-            idf = log(1 + (self._size - len(found) + 0.5) / (len(found) + 0.5))
-            total += idf
-            for (i, n), tf in found.items():
-                s = self.sources[i]
-                scores[i, n] += (
-                    idf
-                    * tf
-                    * (K1 + 1)
-                    / (tf + K1 * (1 - B + B * s.lengths[n] / self._mean))
-                    * s.qualities[n]
-                    / 100
-                )
-                covered[i, n] += idf
-        hits: list[Hit] = []
-        taken: Counter[int] = Counter()
-        for (i, n), score in scores.most_common():
-            if len(hits) >= limit:
-                break
-            passage = self.sources[i].passage(n)
-            if (
-                taken[i] == per_source
-                or (skip and skip(passage))
-                or any(h.passage.text == passage.text for h in hits)
-            ):
-                continue
-            taken[i] += 1
-            hits.append(Hit(passage, score, covered[i, n] / total))
-        return hits
+        """The best passages first, none a near copy of another, and none that `skip` refuses."""
+        weighed = Query(query, self.bm25)
+        chosen = Selection(limit, per_source)
+        candidates = self.candidates(weighed.rough_scores(), chosen.is_full_of)
+        if skip:
+            candidates = (found for found in candidates if not skip(found[1]))
+        # Judging reads the text, so only the best get it, and more only if those were copies.
+        while not chosen.is_full and (batch := list(islice(candidates, _SHORTLIST + limit))):
+            chosen.offer(weighed.judge(*found) for found in batch)
+        return chosen.best_first()
+
+    def candidates(
+        self, scores: dict[int, float], passed_over: Callable[[str], bool]
+    ) -> Iterator[tuple[int, Passage, float]]:
+        """Place, passage and score times quality, best first, less the URLs passed over."""
+        qualities = self.bm25.qualities
+        rated = {place: score * qualities[place] / 100 for place, score in scores.items()}
+        for place in sorted(rated, key=rated.__getitem__, reverse=True):
+            position, number = self.bm25.locate(place)
+            source = self.bm25.sources[position]
+            if not passed_over(source.url):
+                yield place, source.passage(number), rated[place]

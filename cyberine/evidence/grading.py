@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cyberine.evidence.independence import site_of
 from cyberine.evidence.index import key_of, unpack
 from cyberine.evidence.source import Source
-from cyberine.evidence.words import all_pieces, content_pieces, is_gram, stem, stemming_language
+from cyberine.evidence.words import is_gram, query_pieces, stem, stemming_language
 from cyberine.records import Record
 from cyberine.text import counted
 
@@ -88,7 +88,7 @@ def _relevance(question: str, source: Source) -> float:
 
     # A question may come with its translation, and a source need only match one of the two.
     by_script: dict[str, dict[str, bool]] = {}
-    for piece in content_pieces(question) or all_pieces(question):
+    for piece in query_pieces(question):
         script = "latin" if piece < "\u0250" else "unspaced" if is_gram(piece) else "other"
         by_script.setdefault(script, {})[stem(piece, rules)] = holds(piece)
     share = max((sum(found.values()) / len(found) for found in by_script.values()), default=0)

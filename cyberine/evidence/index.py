@@ -34,33 +34,36 @@ def key_of(term: str) -> int:
     return crc32(term.encode())
 
 
+@lru_cache(maxsize=_REMEMBERED_TOKENS // 2)
+def _piece_keys(piece: str, language: str) -> tuple[int, ...]:
+    return key_of(stem(piece, language)), *map(key_of, hints(piece, language))
+
+
 class _Keys(dict[bytes, tuple[int, ...]]):
     """The keys of each token met lately. Most tokens repeat, and this is the hottest path."""
 
-    def __init__(self, language: str, loose: bool) -> None:
+    def __init__(self, language: str) -> None:
         self.language = language
-        self.loose = loose
 
     def __missing__(self, token: bytes) -> tuple[int, ...]:
         if len(self) > _REMEMBERED_TOKENS:
             self.clear()
-        found = []
-        for piece in pieces(token):
-            found.append(key_of(stem(piece, self.language)))
-            if self.loose:
-                found += map(key_of, hints(piece, self.language))
-        keys = tuple(found)
+        keys = tuple([key for piece in pieces(token) for key in _piece_keys(piece, self.language)])
         if len(token) < 40:
             self[token] = keys
         return keys
 
 
-_keys = lru_cache(maxsize=4)(_Keys)
+_keys = lru_cache(maxsize=8)(_Keys)
+
+
+def token_keys(text: str, language: str) -> list[tuple[int, ...]]:
+    """For each token of the text, the keys of its terms and of their hints."""
+    return list(map(_keys(language).__getitem__, tokens(text)))
 
 
 def keys_of(text: str, language: str) -> list[int]:
-    """The keys of the text's terms and of their hints, in order."""
-    return list(chain.from_iterable(map(_keys(language, True).__getitem__, tokens(text))))
+    return list(chain.from_iterable(token_keys(text, language)))
 
 
 class Index(Packed):
@@ -68,12 +71,12 @@ class Index(Packed):
     """Sorted."""
     offsets: bytes
     postings: bytes
-    """For each key, the numbers of the passages that hold it, once for each time that they do."""
+    """For each key, the numbers of the fields that hold it, once for each time that they do."""
 
     @classmethod
-    def of(cls, passages: Iterable[list[int]]) -> "Index":
+    def of(cls, fields: Iterable[Iterable[int]]) -> "Index":
         found: defaultdict[int, list[int]] = defaultdict(list)
-        for number, keys in enumerate(passages):
+        for number, keys in enumerate(fields):
             for key in keys:
                 found[key].append(number)
         ordered = sorted(found)

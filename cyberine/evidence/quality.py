@@ -6,9 +6,16 @@ from cyberine.documents.model import Kind
 from cyberine.evidence.words import STOP_WORDS
 
 WORD_LIST = 10
-_FULL_STOP = re.compile(r"[.!?](?:\s|$)|[。！？؟۔।።]")
-_ENDINGS = tuple('.!?。！？؟۔।።"”’»)]」')
+
+# Thai and its neighbours write no full stop, so any of their letters stands for one.
+_FULL_STOP = re.compile(r"[.!?](?:\s|$)|[。！？؟۔।።\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]")
+_ENDINGS = tuple(".!?。！？؟۔।።")
 _ANY_STOP_WORD = frozenset().union(*STOP_WORDS.values())
+# Pointers to other pages, notes on a change, and a markup language's directives.
+_ASIDE = re.compile(
+    r"See |For (?:more|further|a full|details)|Read more|Click |\.\. "
+    r"|(?:Changed in|New in|Added in|Deprecated since) version"
+)
 
 
 def quality(text: str, kind: Kind, words: int) -> int:
@@ -17,15 +24,20 @@ def quality(text: str, kind: Kind, words: int) -> int:
         return 65
     if kind == "row":
         return 75
-    if words < 3:
-        return WORD_LIST
-    if text.endswith(_ENDINGS) or _FULL_STOP.search(text) or "\u0e00" < text[-1] < "\u0f00":
-        prose = 100
-    elif words >= 25 and _lacks_grammar(text):
+    if text.endswith(_ENDINGS) or _FULL_STOP.search(text):
+        prose = 80 if text.endswith(("?", "？")) and words < 20 else 100
+    elif words < 3 or _lacks_grammar(text):
         return WORD_LIST
     else:
-        prose = 85 if text.endswith(":") else 75
-    return prose * min(words + 12, 30) // 30
+        prose = 75
+    if text.endswith(":"):
+        prose = prose * 9 // 10
+    if _ASIDE.match(text):
+        prose = prose * 3 // 4
+    # Of a page and the markup that it was made from, the page reads better.
+    if "`" in text:
+        prose = prose * 9 // 10
+    return prose * min(words + 20, 35) // 35
 
 
 def _lacks_grammar(text: str) -> bool:

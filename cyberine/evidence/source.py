@@ -1,7 +1,8 @@
 """A document made ready for searching: its passages, their index and its copy fingerprint."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from typing import get_args
 from zlib import crc32
@@ -12,12 +13,14 @@ from cyberine.evidence.quality import WORD_LIST, quality
 from cyberine.evidence.sentences import Span, cut, split_sentences
 from cyberine.evidence.words import count_words, language_of, stemming_language
 from cyberine.records import Record
+from cyberine.text import one_line
 
 LONGEST_PASSAGE = 1200
 _MOST_SENTENCES = 5
+_LONGEST_LEAD_IN = 120
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _UNITS = ("code", "row")
-_COLUMNS = _START, _END, _KIND, _CONTEXT, _PAGE, _LENGTH, _QUALITY = range(7)
+_COLUMNS = _START, _END, _KIND, _CONTEXT, _PAGE, _DEPTH, _LENGTH, _QUALITY = range(8)
 
 _CLAUSE_ENDS = bytes.maketrans(b".,;:!?", b"\n" * 6)
 _NOT_LETTERS = bytes(b for b in range(128) if not chr(b).isalnum() and b not in b".,;:!?\n")
@@ -55,6 +58,7 @@ class Source(Packed):
     table: bytes
     """A row of _COLUMNS for each passage."""
     index: Index
+    """Passage N's text is field 2N, and its context field 2N + 1."""
     title_keys: bytes
     clauses: bytes
     """A checksum of each longer clause. Copies share these whatever their layout."""
@@ -67,6 +71,10 @@ class Source(Packed):
     @property
     def qualities(self) -> Sequence[int]:
         return unpack(self.table)[_QUALITY :: len(_COLUMNS)]
+
+    def depth(self, number: int) -> int:
+        """How many passages of its section come before this one."""
+        return unpack(self.table)[number * len(_COLUMNS) + _DEPTH]
 
     def passage(self, number: int) -> Passage:
         row = unpack(self.table)[number * len(_COLUMNS) :]
@@ -87,22 +95,26 @@ def prepare(document: Document) -> Source:
     language = language_of(text)
     rules = stemming_language(language)
     title_keys = keys_of(document.title, rules)
-    contexts: dict[str, tuple[int, list[int]]] = {}
+    contexts: dict[str, tuple[int, set[int]]] = {}
     table: list[int] = []
+    depths: Counter[str] = Counter()
 
-    def indexed() -> Iterator[list[int]]:
+    def fields() -> Iterator[Iterable[int]]:
         for block, offset, (start, end) in _passages(document.blocks):
             if block.context not in contexts:
-                contexts[block.context] = len(contexts), keys_of(block.context, rules)
+                contexts[block.context] = len(contexts), set(keys_of(block.context, rules))
             context, context_keys = contexts[block.context]
             passage = block.text[start:end]
             words = count_words(passage)
-            # The opening passage stands for the title, so that a title alone can be found.
-            yield keys_of(passage, rules) + context_keys + ([] if table else title_keys)
+            yield keys_of(passage, rules)
+            # The first passage stands for the title, so that a title alone can be found.
+            yield context_keys if table else context_keys.union(title_keys)
             table.extend((offset + start, offset + end, _KINDS.index(block.kind), context))
-            table.extend((block.page or 0, words, quality(passage, block.kind, words)))
+            table.extend((block.page or 0, depths[block.context], words))
+            table.append(quality(passage, block.kind, words))
+            depths[block.context] += 1
 
-    index = Index.of(indexed())
+    index = Index.of(fields())
     lengths, qualities = table[_LENGTH :: len(_COLUMNS)], table[_QUALITY :: len(_COLUMNS)]
     listed = sum(n for n, rank in zip(lengths, qualities, strict=True) if rank == WORD_LIST)
     return Source(
@@ -128,8 +140,19 @@ def _labels(block: Block) -> bool:
 
 
 def _passages(blocks: list[Block]) -> Iterator[tuple[Block, int, Span]]:
+    """Each passage's block, where the block starts in the document, and the span in the block."""
     offset = 0
+    section = introduced = None
     for block in blocks:
+        if block.kind == "text" and block.text.endswith(":"):
+            # "There are also drawbacks:" is what makes sense of the items below it.
+            tail = block.text[-2 * _LONGEST_LEAD_IN :]
+            lead_in = one_line(tail[split_sentences(tail)[-1][0] :], _LONGEST_LEAD_IN)
+            section, introduced = block.context, " › ".join(filter(None, [block.context, lead_in]))
+        elif introduced and block.kind in ("item", "code") and block.context == section:
+            block = block._replace(context=introduced)
+        else:
+            introduced = None
         if not _labels(block):
             for span in _spans(block):
                 yield block, offset, span

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
-from itertools import chain
+from itertools import chain, pairwise
 
 import regex
 import Stemmer
@@ -37,7 +37,8 @@ _THOUSANDS = re.compile(rb",(?<=\d,)(?=\d{3}(?!\d))")
 _KEPT = b"._'+#"
 _SPACED = bytes(b if b > 127 or chr(b).isalnum() or b in _KEPT else 32 for b in range(256))
 _LONGEST_WORD = 80
-_HEAD = 5
+_HINT = 4
+_KEYWORDS = {b"with", b"for", b"if", b"in", b"is", b"as", b"while", b"where", b"having", b"this"}
 
 _SCRIPTS = {
     "ru": "\u0400-\u052f",
@@ -159,19 +160,14 @@ def is_gram(piece: str) -> bool:
 
 def hints(piece: str, language: str) -> list[str]:
     """Looser terms for a piece, which catch compounds and endings that its stem misses."""
-    if piece.isascii() and language == "en":
-        return []
     if is_gram(piece):
         if len(piece) == 3:
             return [piece[:2]]
-        return _grams_of_one(piece)
-    if not piece.isalpha() or len(root := stem(piece, language)) < _HEAD - 1:
+        return [letter for letter in piece if len(piece) > 1 and letter >= "\u3400"]
+    if (piece.isascii() and language == "en") or not piece.isalpha():
         return []
-    return [f"{root[start : start + 4]}*" for start in range(len(root) - 3)]
-
-
-def _grams_of_one(piece: str) -> list[str]:
-    return [letter for letter in piece if len(piece) > 1 and letter >= "\u3400"]
+    root = stem(piece, language)
+    return [f"{root[start : start + _HINT]}*" for start in range(len(root) - _HINT + 1)]
 
 
 def stem(piece: str, language: str) -> str:
@@ -208,20 +204,27 @@ def all_pieces(text: str) -> Iterator[str]:
     return chain.from_iterable(map(pieces, tokens(text)))
 
 
+def query_pieces(text: str) -> list[str]:
+    """What a search looks for, each piece once: stop words only when there is nothing else."""
+    return list(dict.fromkeys(content_pieces(text) or all_pieces(text)))
+
+
 def content_pieces(text: str) -> list[str]:
-    """The pieces that carry the text's subject. A word in capitals, as in NOT NULL, always does."""
+    """The pieces that carry the text's subject. So do NOT in capitals and "a for loop"."""
     stops = STOP_WORDS.get(language := language_of(text), frozenset())
     if language not in _LATIN:
         stops |= STOP_WORDS["en"]
         text = _UNSPACED_STOPS.sub(" ", unicodedata.normalize("NFC", text))
-    shouted = text.isupper()
-    return [
-        piece
-        for token in tokens(text)
-        for piece in pieces(token)
-        if (piece not in stops and not _HIRAGANA.fullmatch(piece))
-        or (token.isupper() and token.isalpha() and len(token) > 1 and not shouted)
-    ]
+    found = []
+    for before, token in pairwise([b"", *tokens(text)]):
+        is_name = token.isupper() and token.isalpha() and len(token) > 1 and not text.isupper()
+        is_keyword = before.lower() in (b"the", b"a", b"an") and token in _KEYWORDS
+        found += [
+            piece
+            for piece in pieces(token)
+            if is_name or is_keyword or not (piece in stops or _HIRAGANA.fullmatch(piece))
+        ]
+    return found
 
 
 def terms(text: str, language: str | None = None) -> list[str]:
@@ -233,6 +236,13 @@ def terms(text: str, language: str | None = None) -> list[str]:
 def content_terms(text: str) -> set[str]:
     """The `terms` of the text, without stop words and question words."""
     return {stem(piece, "en") for piece in content_pieces(text)}
+
+
+def content_words(text: str) -> list[str]:
+    """The words with `content_terms` as they were written, each once, to search the web with."""
+    wanted = content_terms(text)
+    words = (run or word for run, word in _WORD.findall(_UNSPACED_STOPS.sub(" ", text)))
+    return [word for word in dict.fromkeys(words) if not wanted.isdisjoint(terms(word))]
 
 
 def overlap(a: str, b: str) -> float:

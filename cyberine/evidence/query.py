@@ -1,0 +1,169 @@
+"""A query weighed against one corpus, and how well a passage answers it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from cyberine.evidence.bm25 import Bm25
+from cyberine.evidence.index import keys_of, token_keys
+from cyberine.evidence.source import Passage
+from cyberine.evidence.words import hints, is_gram, pieces, query_pieces, stem, terms, tokens
+
+# Weights beside a word of the query, which has 1.
+_HINTS = 0.6
+_GRAM_HINTS = 0.4
+_COMPOUND = 0.7
+_VAGUE = 0.4
+_STRADDLING = 0.25
+_TITLE = 0.5
+_NEARBY = 0.6
+
+# What each sign of an answer adds at most, as a share of the passage's BM25 score.
+_COVERED = 1.0
+_ONE_SENTENCE = 0.5
+_PHRASE = 0.3
+_HEADING = 0.6
+_SUBJECT = 0.25
+_OPENING = 0.3
+
+_CHANGE_LOG = 0.7
+_CHANGE_LOG_TITLE = re.compile(r"(?i)change ?log|release (?:history|notes|\d)|what.s new")
+_ASKS_FOR_CHANGES = re.compile(
+    r"(?i)\b(?:when|version|releas|chang|new|added|introduc|remov|deprecat|fix|latest|\d+\.\d)"
+)
+# Words that shape a question, and that its answer need not repeat.
+_VAGUE_TERMS = set(terms("work mean use make get happen difference compare good way kind called"))
+
+Token = tuple[int, ...]
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    score: float
+    coverage: float
+    """The share of the query, weighted by rarity, that is in the passage, its context or title."""
+
+
+class _Wanted(NamedTuple):
+    """The query in the keys of one language's index."""
+
+    shares: dict[int, float]
+    tokens: list[Token]
+
+    def share(self, keys: set[int]) -> float:
+        return sum([share for key, share in self.shares.items() if key in keys])
+
+    def share_of(self, found: Iterable[Token]) -> float:
+        return self.share(set().union(*found))
+
+    def fit(self, heading: list[Token]) -> float:
+        """1 for a heading that says all that the query says, and nothing else."""
+        asked = [t for t in heading if t in self.tokens or not self.shares.keys().isdisjoint(t)]
+        return self.share_of(asked) * len(asked) / len(heading) if asked else 0.0
+
+
+class Query:
+    def __init__(self, text: str, bm25: Bm25) -> None:
+        self._bm25 = bm25
+        self._text = text
+        self.emphasis = _emphasis(text)
+        self._terms = {piece: bm25.term(piece) for piece in self.emphasis}
+        self._masses = {
+            # A run of characters that no passage holds most likely straddles two words.
+            piece: term.idf
+            * (_STRADDLING if is_gram(piece) and not term.strengths else self.emphasis[piece])
+            for piece, term in self._terms.items()
+        }
+        self.mass = sum(self._masses.values())
+        self._wanted = {rules: self._in_keys_of(rules) for rules in bm25.languages}
+        self._asks_for_changes = _ASKS_FOR_CHANGES.search(text) is not None
+
+    def _in_keys_of(self, rules: str) -> _Wanted:
+        shares: defaultdict[int, float] = defaultdict(float)
+        for piece, mass in self._masses.items():
+            shares[self._terms[piece].keys[rules]] += mass / self.mass
+        return _Wanted(shares, token_keys(self._text, rules))
+
+    def rough_scores(self) -> dict[int, float]:
+        """BM25 with context and title for every passage that matches, from the indexes alone."""
+        scores = self._bm25.scores(self._looser_forms() | self.emphasis)
+        titles: defaultdict[int, float] = defaultdict(float)
+        for piece, term in self._terms.items():
+            for position in term.titled:
+                titles[position] += _TITLE * self._masses[piece]
+        for position, bonus in titles.items():
+            for place in scores.keys() & self._bm25.places(position):
+                scores[place] += bonus
+        return scores
+
+    def _looser_forms(self) -> dict[str, float]:
+        weights = {}
+        for piece, weight in self.emphasis.items():
+            found = dict.fromkeys(hint for rules in self._wanted for hint in hints(piece, rules))
+            for hint in found:
+                weight_of_all = weight * (_GRAM_HINTS if is_gram(piece) else _HINTS)
+                weights[hint] = weight_of_all / len(found) ** 0.7
+        # "back up" finds "backup", and "file system" finds "filesystem".
+        for first, second in pairwise(token.decode().lower() for token in tokens(self._text)):
+            if first in self.emphasis and second in self.emphasis:
+                weights[first + second] = _COMPOUND
+        return weights
+
+    def judge(self, place: int, passage: Passage, rough: float) -> Hit:
+        """Read a candidate for the signs that it answers the query, beyond holding its words."""
+        position, number = self._bm25.locate(place)
+        rules = self._bm25.rules[position]
+        wanted = self._wanted[rules]
+        frame = set(keys_of(f"{passage.title} {passage.context}", rules))
+        sentences = [token_keys(passage.text[a:b], rules) for a, b in passage.sentences()]
+        held = [frame.union(*sentence) for sentence in sentences]
+        present = frame.union(*held)
+        coverage = min(wanted.share(present), 1.0)
+        headings = [token_keys(name, rules) for name in _headings(passage)]
+        phrases = set(pairwise(wanted.tokens)).intersection(pairwise(chain(*headings, *sentences)))
+        depth = self._bm25.sources[position].depth(number)
+        signs = (
+            _COVERED * coverage**2
+            + _ONE_SENTENCE * max(map(wanted.share, held))
+            + _PHRASE * wanted.share_of(chain.from_iterable(phrases))
+            + _HEADING * max(map(wanted.fit, headings))
+            + _SUBJECT * wanted.share_of(sentences[0][:6])
+            # A section, like a page, says first what its subject is, and then the details.
+            + _OPENING * wanted.share(frame) * (1 / (1 + depth) + 8 / (8 + number))
+        )
+        score = (rough + _NEARBY * self._nearby(place, position, present)) * (1 + signs)
+        if not self._asks_for_changes and _CHANGE_LOG_TITLE.search(passage.title):
+            score *= _CHANGE_LOG
+        return Hit(passage, score, coverage)
+
+    def _nearby(self, place: int, position: int, present: set[int]) -> float:
+        """What the passage lacks and its neighbours hold: they often name what it calls "it"."""
+        places, rules = self._bm25.places(position), self._bm25.rules[position]
+        around = [near for near in (place - 2, place - 1, place + 1) if near in places]
+        return sum(
+            self._masses[piece]
+            for piece, term in self._terms.items()
+            if term.keys[rules] not in present and not term.strengths.keys().isdisjoint(around)
+        )
+
+
+def _headings(passage: Passage) -> list[str]:
+    """The title and each part of the context, less section numbers and a function's arguments."""
+    parts = [passage.title, *passage.context.split(" › ")]
+    return [part.lstrip("(0123456789.) ").partition("(")[0] for part in parts]
+
+
+def _emphasis(text: str) -> dict[str, float]:
+    """Each piece's weight. Two forms of a word count once, and so do an identifier's parts."""
+    weights: dict[str, float] = {}
+    for token in tokens(text):
+        whole, *parts = pieces(token) or [""]
+        if parts and not is_gram(whole) and all(part in whole for part in parts):
+            weights |= dict.fromkeys(parts, 1 / len(parts))
+    by_term = {stem(piece, "en"): piece for piece in query_pieces(text)}
+    return {
+        piece: _VAGUE if term in _VAGUE_TERMS else weights.get(piece, 1.0)
+        for term, piece in by_term.items()
+    }
