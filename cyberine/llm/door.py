@@ -1,5 +1,6 @@
 """The one door to models."""
 
+import gc
 import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -69,7 +70,7 @@ class Models:
 
         def work(meter: Meter) -> Accepted:
             exchanges = [Asking(question, line) for line in self._lines(member, meter)]
-            accepted, notes = first_served(exchanges, self._commons, self._settings.redact)
+            accepted, notes = first_served(exchanges, self._settings.redact)
             return accepted.model_copy(update={"notes": notes})
 
         got = self._steps.once(fingerprint(name, member.id, key), Accepted, work)
@@ -93,7 +94,7 @@ class Models:
             replayed = False
             lines = self._lines(member, meter)
             exchanges = [Conversing(messages, tools, max_tokens, on_text, line) for line in lines]
-            turn, notes = first_served(exchanges, self._commons, self._settings.redact)
+            turn, notes = first_served(exchanges, self._settings.redact)
             costs = [cost for line in lines for cost in line.costs]
             dollars = None if None in costs else sum(cost or 0 for cost in costs)
             return turn.model_copy(update={"dollars": dollars, "notes": notes + turn.notes})
@@ -131,5 +132,14 @@ class Models:
 
 
 def warm() -> None:
-    """Pay for litellm's import now, so that the first call does not. It needs no network."""
-    from cyberine.llm import transport  # noqa: F401
+    """Pay now for litellm's import and first use, so that no call does. It needs no network."""
+    # The import makes a million objects that live for good, which each full collection would
+    # walk again for a tenth of a second.
+    gc.disable()
+    try:
+        from cyberine.llm import transport
+
+        transport.rehearse()
+        gc.freeze()
+    finally:
+        gc.enable()

@@ -10,7 +10,6 @@ from typing import Generic, Protocol, TypeVar
 from cyberine.errors import Failure, Unreachable
 from cyberine.llm.faults import Fault, Kind
 from cyberine.llm.line import Line
-from cyberine.stores import Commons
 from cyberine.text import one_line
 
 T = TypeVar("T", covariant=True)
@@ -72,13 +71,13 @@ class _Contender(Generic[T]):
 
 
 def first_served(
-    exchanges: Sequence[Exchange[T]], commons: Commons, redact: Callable[[str], str]
+    exchanges: Sequence[Exchange[T]], redact: Callable[[str], str]
 ) -> tuple[T, tuple[str, ...]]:
     """The first result, and a note on each endpoint that was passed over."""
-    cooling = commons.held([exchange.line.cooldown for exchange in exchanges])
-    order = sorted(range(len(exchanges)), key=lambda index: cooling[index] > 0)
-    queue = deque(_Contender(exchanges[index]) for index in order)
-    faults: dict[Line, Fault] = {}
+    lines = [exchange.line for exchange in exchanges]
+    causes = {line: cause for line in lines if len(lines) > 1 and (cause := line.cooling())}
+    queue = deque(map(_Contender, sorted(exchanges, key=lambda each: each.line in causes)))
+    kinds: dict[Line, Kind] = {}
     while queue:
         contender = queue.popleft()
         exchange, line = contender.exchange, contender.exchange.line
@@ -89,17 +88,16 @@ def first_served(
             if exchange.adapt(fault):
                 queue.appendleft(contender)
                 continue
-            faults[line] = fault
+            kinds[line], causes[line] = fault.kind, _explain(line, fault, redact)
             if fault.kind in _UNWELL:
-                line.cool(fault.retry_after)
+                line.cool(causes[line], fault.retry_after)
             if contender.may_retry(fault):
                 queue.append(contender)
         else:
-            faults.pop(line, None)
-            causes = (_explain(line, fault, redact) for line, fault in faults.items())
-            return result, tuple(f"Fell back from {cause}" for cause in causes)
-    error = Unreachable if all(fault.kind is Kind.LOST for fault in faults.values()) else Failure
-    raise error(" ".join(_explain(line, fault, redact) for line, fault in faults.items()))
+            passed_over = lines[: lines.index(line)]
+            return result, tuple(f"Fell back from {causes[other]}" for other in passed_over)
+    error = Unreachable if set(kinds.values()) == {Kind.LOST} else Failure
+    raise error(" ".join(causes[line] for line in lines))
 
 
 def _explain(line: Line, fault: Fault, redact: Callable[[str], str]) -> str:

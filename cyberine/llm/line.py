@@ -40,7 +40,6 @@ class Line:
         self.endpoint = endpoint
         self._access, self._commons, self._meter = access, commons, meter
         self._model = f"{endpoint.name}:{fingerprint(endpoint.model)}"
-        self.cooldown = f"{self._model}:cooldown"
         self._answered, self._throttled = f"{endpoint.name}:answered", f"{endpoint.name}:throttled"
         self._resting = f"{endpoint.name}:resting"
         self.costs: list[float | None] = []
@@ -58,8 +57,13 @@ class Line:
         stored = self._stored_lessons().model_copy(update=lessons).model_dump_json()
         self._commons.put(f"{self._model}:lessons", stored.encode(), ttl=_LESSON_SECONDS)
 
-    def cool(self, seconds: float) -> None:
-        self._commons.hold(self.cooldown, max(_COOLDOWN, seconds))
+    def cool(self, cause: str, seconds: float) -> None:
+        self._commons.put(f"{self._model}:cooling", cause.encode(), ttl=max(_COOLDOWN, seconds))
+
+    def cooling(self) -> str | None:
+        """Why it is at the back, if it is."""
+        cause = self._commons.get(f"{self._model}:cooling")
+        return cause.decode() if cause else None
 
     def throttle(self, seconds: float) -> None:
         """Make every worker wait; or, if that would look like a hang, give up on the endpoint."""

@@ -41,11 +41,10 @@ class Roster:
         self._access, self._choices, self._variables = access, choices, variables or {}
         self.notes: list[str] = []
         workers = self._workers()
-        pinned = {name: route for name, route in workers.items() if name in choices.build_fleet}
         # A pin on coding programs alone leaves the models to judge and to research.
         only_programs = bool(choices.build_fleet) and self._pins_only_programs()
         if choices.build_fleet and not only_programs:
-            workers = pinned
+            workers = {name: workers[name] for name in workers if name in choices.build_fleet}
         chain = [workers[name] for name in map(_worker_id, _CHAIN) if name in workers]
         self._chain = [] if choices.model else chain
         strengths = {worker.id: worker.strength for worker in choices.workers}
@@ -150,41 +149,35 @@ class Roster:
         if choices.model and (chosen := self._chosen_id()):
             routes[chosen] = self._named(choices.model)
             asked.add(chosen)
-        known = [*routes, *(worker.id for worker in choices.workers if worker.id not in routes)]
-        if unknown := [name for name in pins if name not in known]:
-            raise UsageError(
-                f"CYBERINE_BUILD_FLEET: no worker has the id {unknown[0]!r}. "
-                f"Choose from {', '.join(known)}."
-            )
+        _check_pins(pins, [*routes, *(worker.id for worker in choices.workers)])
         for worker in choices.workers:
             if worker.kind == "cli":
                 routes.pop(worker.id, None)
             elif worker.enabled:
-                routes[worker.id] = self._route_of(worker, routes.get(worker.id))
-                asked.add(worker.id)
+                # An entry that only switches a derived worker back on asks for nothing new.
+                if worker.model or worker.id not in routes:
+                    asked.add(worker.id)
+                routes[worker.id] = self._route_of(worker)
             else:
                 routes.pop(worker.id, None)
                 if worker.id in pins:
                     self.notes.append(f"{worker.id} is pinned, but disabled in fleet.json.")
-        return {
-            name: route
-            for name, route in routes.items()
-            if (
-                self._callable(name, route)
-                if name in asked
-                else not (choices.model or self._locate(route).missing)
-            )
-        }
 
-    def _route_of(self, worker: Worker, derived: Route | None) -> Route:
+        def serves(name: str, route: Route) -> bool:
+            if name in asked:
+                return self._callable(name, route)
+            return not (choices.model or self._locate(route).missing)
+
+        return {name: route for name, route in routes.items() if serves(name, route)}
+
+    def _route_of(self, worker: Worker) -> Route:
         if worker.endpoint and worker.model:
             return Route(service=worker.endpoint, model=worker.model)
         if worker.model:
             return parse_model(worker.model) if "/" in worker.model else self._named(worker.model)
-        if derived and derived.service == worker.endpoint:
-            return derived
-        if worker.endpoint == GATEWAY and self._choices.model:
-            return Route(service=GATEWAY, model=self._choices.model)
+        chosen = self._named(self._choices.model) if self._choices.model else None
+        if chosen and chosen.service == worker.endpoint:
+            return chosen
         return _default_route(worker.endpoint or GATEWAY)
 
     def _callable(self, who: str, route: Route) -> bool:
@@ -231,6 +224,14 @@ class Roster:
             return self.writer() if self._pool else None
         routes = tuple(_stronger(route) if strong else route for route in self._chain)
         return self._member(name, routes[0]).model_copy(update={"routes": routes})
+
+
+def _check_pins(pins: tuple[str, ...], known: list[str]) -> None:
+    if unknown := [name for name in pins if name not in known]:
+        raise UsageError(
+            f"CYBERINE_BUILD_FLEET: no worker has the id {unknown[0]!r}. "
+            f"Choose from {', '.join(dict.fromkeys(known))}."
+        )
 
 
 def _worker_id(service: str) -> str:

@@ -10,8 +10,10 @@ import queue
 import re
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from typing import Any
 
 import httpx
@@ -79,6 +81,16 @@ def complete(
     return _completion(future.result(), request, time.monotonic() - started)
 
 
+def rehearse() -> None:
+    """A call that litellm answers itself, to load what it loads on first use."""
+    call = litellm.acompletion(
+        model=f"{_PREFIXES[GATEWAY]}/rehearsal",
+        messages=[{"role": "user", "content": "."}],
+        mock_response=".",
+    )
+    asyncio.run_coroutine_threadsafe(call, _loop).result()
+
+
 def listed_price(endpoint: Endpoint) -> Price | None:
     prices = litellm.model_cost
     row = prices.get(_model(endpoint)) or prices.get(endpoint.model) or {}
@@ -101,20 +113,36 @@ def _model(endpoint: Endpoint) -> str:
 
 
 def _arguments(endpoint: Endpoint, request: Request, timeout: float) -> dict[str, Any]:
-    service = endpoint.route.service
-    return {
+    arguments = {
         "model": _model(endpoint),
         "api_base": endpoint.url,
-        # Without a key, litellm would send the gateway the one for OpenAI.
-        "api_key": endpoint.key or ("none" if service == GATEWAY else None),
+        "api_key": endpoint.key,
         "messages": [dict(message) for message in request.messages],
         "max_tokens": request.max_tokens,
         "max_retries": 0,
         "timeout": timeout + 1,
-        # Ollama silently drops the start of a prompt that is longer than this.
-        **({"num_ctx": endpoint.context} if service == OLLAMA else {}),
         **request.options,
     }
+    if endpoint.route.service == OLLAMA:
+        # Ollama silently drops the start of a prompt that is longer than this.
+        arguments["num_ctx"] = endpoint.context
+        _introduce(_model(endpoint))
+    elif endpoint.route.service == GATEWAY:
+        # Without a key, litellm would send the gateway the one for OpenAI.
+        arguments["api_key"] = endpoint.key or "none"
+        url = httpx.URL(endpoint.url or "")
+        # litellm refuses a login in the URL beside the header that it always sends.
+        arguments["api_base"] = str(url.copy_with(userinfo=b""))
+        if url.userinfo and not endpoint.key:
+            login = b64encode(f"{url.username}:{url.password}".encode()).decode()
+            arguments["extra_headers"] = {"Authorization": f"Basic {login}"}
+    return arguments
+
+
+@cache
+def _introduce(ollama_model: str) -> None:
+    """litellm asks Ollama about a model that it does not know, and blocks the loop to do so."""
+    litellm.model_cost.setdefault(ollama_model, {"litellm_provider": "ollama_chat", "mode": "chat"})
 
 
 async def _call(arguments: dict[str, Any], emit: Callable[[str], None] | None) -> Any:

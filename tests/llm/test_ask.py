@@ -65,6 +65,12 @@ def test_a_keyless_gateway_never_gets_another_key(gateway, monkeypatch):
     assert "someone-elses" not in str(server.requests)
 
 
+def test_a_login_in_the_gateways_url_is_sent(door, endpoint):
+    server = endpoint(GOOD)
+    ask(door(CYBERINE_GATEWAY_URL=server.base.replace("//", "//me:p%40ss@")))
+    assert server.requests[0].headers["authorization"] == "Basic bWU6cEBzcw=="
+
+
 def test_any_litellm_model_takes_its_key_and_address_from_the_settings(door, endpoint, run):
     server = endpoint(GOOD)
     models = door(CYBERINE_MODEL="gpt-6-luna", OPENAI_API_KEY="mine", OPENAI_BASE_URL=server.base)
@@ -80,7 +86,7 @@ def test_ollama_is_free_and_told_its_context(door, endpoint, run):
     message = {"role": "assistant", "content": '{"queries": ["a"]}'}
     server.routes["/api/chat"] = {"message": message, "done": True, "done_reason": "stop"}
     ask(door(CYBERINE_MODEL="ollama/tiny", OLLAMA_API_BASE=server.url), filling)
-    sent = server.seen("/api/chat")[0].json
+    (sent,) = server.sent()
     assert sent["options"] == {"num_ctx": 4096, "num_predict": 300}
     assert sent["format"]["required"] == ["queries"]
     assert count_tokens(prompt_text(sent)) < 4096 - 300
@@ -213,7 +219,8 @@ def test_a_failing_endpoint_goes_to_the_back(chain, endpoint, reply, fix):
     (note,) = ask(chain(deepseek, openrouter)).notes
     assert fix in note
     assert "deepseek-secret" not in note
-    assert ask(chain(deepseek, openrouter)).model == "x-ai/grok-4.3"
+    later = ask(chain(deepseek, openrouter))
+    assert (later.model, later.notes) == ("x-ai/grok-4.3", (note,))
     assert len(deepseek.requests) == 1
 
 

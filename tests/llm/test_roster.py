@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -111,6 +109,11 @@ def test_fleet_json_overrides_and_disables_derived_workers(roster):
     assert "fleet enable loop-deepseek-build" in roster(off, DEEPSEEK_API_KEY="k").problem
 
 
+def test_a_worker_that_was_switched_back_on_still_yields_to_a_named_model(roster):
+    on = {"id": "loop-deepseek-build", "endpoint": "deepseek"}
+    assert roster(on, CYBERINE_MODEL="ollama/qwen3", **KEYS).hosts() == ["localhost"]
+
+
 def test_a_local_worker_is_the_cheapest_and_never_falls_back(roster):
     cheapest = roster({"id": "local", "model": "ollama/qwen3"}, **KEYS).cheapest()
     assert (cheapest.id, len(cheapest.routes)) == ("local", 1)
@@ -167,8 +170,3 @@ def test_ollama_takes_one_call_at_a_time_as_a_gateway_too(roster):
     assert (fleet.limit(), endpoint.context, endpoint.price.of(9, 9)) == (Limit(1), 4096, 0)
     set_up = roster(**ollama, CYBERINE_MODEL_CONCURRENCY="4", CYBERINE_MODEL_CALLS_PER_MINUTE="60")
     assert set_up.limit() == Limit(4, 60)
-
-
-def test_litellm_is_imported_only_for_a_call():
-    code = "import sys, cyberine.llm.door; print('litellm' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
