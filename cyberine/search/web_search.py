@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from cyberine.errors import Failure
+from cyberine.errors import Failure, UsageError
 from cyberine.search.background import in_background
 from cyberine.search.caller import Caller
 from cyberine.search.chain import Chain
@@ -13,7 +13,7 @@ from cyberine.search.model import Probe, SearchResult, Steering
 from cyberine.search.outcome import Outcome
 from cyberine.search.probe import probe_all
 from cyberine.search.providers import perplexity
-from cyberine.search.query import Query
+from cyberine.search.query import MAX_CHARACTERS, Query
 from cyberine.search.rota import ask_seats
 from cyberine.search.round import Round
 from cyberine.search.seats import logins
@@ -50,7 +50,11 @@ class Searcher:
         For a `lead` query, an angle's first, a seat or Perplexity serves beside the chain.
         """
         started = time.monotonic()
-        chain = self._chain(query, steering, choices, meter)
+        try:
+            chain = self._chain(query[:MAX_CHARACTERS], steering, choices, meter)
+        except UsageError as error:
+            # A model may have written the query, so it costs this search and not the run.
+            raise Failure(str(error)) from None
         backends = self._backends(chain)
         if not uses(choices, "chain"):
             outcome = _until_hits(*backends)
