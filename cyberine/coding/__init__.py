@@ -1,0 +1,1 @@
+"""Coding races: several workers attempt a task, and evidence and judges pick the diff."""
