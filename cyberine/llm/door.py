@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -63,9 +63,10 @@ class Models:
         """A reply that fits `schema`, as one step.
 
         `prompt(room)` builds a prompt whose material fits `room` tokens, and may be called
-        several times. `check` raises `ValueError` to have the model answer once more.
+        several times. `check` sees the reply to the prompt that was built last, and raises
+        `ValueError` to have the model answer once more.
         """
-        question = Question(cache(prompt), schema, max_tokens, check, final)
+        question = Question(lru_cache(maxsize=1)(prompt), schema, max_tokens, check, final)
         key = question.prompt(question.room(self.roster.endpoints(member)[0])).key
 
         def work(meter: Meter) -> Accepted:
