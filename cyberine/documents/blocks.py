@@ -28,6 +28,14 @@ def as_code(text: str) -> str:
     return printable(text).strip("\n").rstrip()
 
 
+def item_or_text(text: str) -> tuple[str, Kind]:
+    """An item loses its bullet. It keeps its number, by which a contract cites its clauses."""
+    bullet = BULLET.match(text)
+    if bullet is None:
+        return text, "text"
+    return text if any(map(str.isdigit, bullet[0])) else text[bullet.end() :], "item"
+
+
 def as_context(*parts: str) -> str:
     """The parts, widest first, as one short line."""
     shown = [part for part in parts if part]

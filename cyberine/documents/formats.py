@@ -22,6 +22,7 @@ _SUFFIXES: dict[str, Format] = {
 _TYPES: dict[str, Format] = {
     "text/html": "html",
     "application/xhtml+xml": "html",
+    "application/pdf": "pdf",
     "text/csv": "table",
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",

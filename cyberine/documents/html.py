@@ -13,6 +13,7 @@ from cyberine.documents.walls import has_prose, is_cookie_notice, refuse_walls
 _REFERENCE_PIECES = 400
 _EDGE_LENGTH = 1000
 _EDGE_BLOCKS = 3
+_INDEX_LINKS = 3
 _FOOTER_LENGTH = 80
 _FULL_TEXT_LENGTH = 400
 
@@ -38,7 +39,8 @@ def read_html(url: str, markup: str) -> Document:
         start = "\n".join(map(fold, seen[:_EDGE_LENGTH].splitlines()))
         refuse_walls(metadata.title, blocks, seen=start, has_password=has_password)
     if not has_prose(blocks):
-        if is_web and scripts and len(metadata.summary) < _FULL_TEXT_LENGTH:
+        is_index = len(root.findall(".//a[@href]")) >= _INDEX_LINKS
+        if is_web and scripts and not is_index and len(metadata.summary) < _FULL_TEXT_LENGTH:
             raise NeedsBrowser("it has no text without JavaScript")
         blocks += _summary(metadata)
     return Document.model_construct(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from cyberine.documents.blocks import BULLET, SENTENCE_END, Outline
+from cyberine.documents.blocks import BULLET, SENTENCE_END, Outline, item_or_text
 from cyberine.documents.model import Block, Kind
 
 _HEADING_SIZE = 1.12
@@ -98,8 +98,7 @@ class _Style:
         text = "".join([*texts, lines[-1].text])
         if kind == "heading" and len(text) < _HEADING_LENGTH and not text.endswith((".", "。")):
             return text, kind
-        bullet = BULLET.match(text)
-        return (text[bullet.end() :], "item") if bullet else (text, "text")
+        return item_or_text(text)
 
     def _ending(self, text: str, following: str) -> str:
         """The line as it joins the next. The document's own words tell a hyphen from a break."""
@@ -131,7 +130,7 @@ def _continues(paragraph: list[Line], above: Line, line: Line, style: _Style) ->
     size = max(above.size, line.size)
     drop = (above.y - line.y) / size
     ends_sentence = bool(SENTENCE_END.search(above.text[-4:]))
-    runs_on = not ends_sentence and line.text[0].islower()
+    runs_on = not ends_sentence and (line.text[0].islower() or above.text.endswith("-"))
     kind = style.kind(paragraph[0])
     is_same_size = abs(above.size - line.size) < 0.15 * size
     if abs(drop) < 0.5:

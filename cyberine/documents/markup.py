@@ -17,7 +17,13 @@ _BLOCKS = HEADINGS | {
 _BOLD = ("b", "strong")
 _LINE_BREAK = "\u2028"
 _PARAGRAPH_BREAK = re.compile(f"{_LINE_BREAK}\\s*{_LINE_BREAK}")
-_PERMALINK = re.compile(r"(?:\[source\])?\s*[¶🔗\uf0c1]$|\[source\]$|\s[#§]$|^[#§]\s")
+_PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗", "\uf0c1", "[source]"])
+# These mean little without the heading above them.
+_DEPENDENT_HEADING = re.compile(
+    r"(?:examples?|parameters|arguments|options|returns?|return values?|errors|exceptions|panics"
+    r"|safety|notes?|remarks|syntax|usage|description|pros|cons|price|pricing):?",
+    re.I,
+)
 _LABEL_LIMIT = 250
 _SUMMARY_LENGTH = 100
 _CELL_LIMIT = 1500
@@ -48,15 +54,16 @@ def read_pieces(root: Element) -> list[Piece]:
 def as_blocks(pieces: Iterable[Piece]) -> list[Block]:
     """Context comes last, so that a heading that was left out lends its name to nothing."""
     blocks = []
-    heading = section = ""
+    section = ""
+    above: list[tuple[str, str]] = []
     for text, kind, owner, _, terms, header in pieces:
         context = _term_context(terms) if terms else section
         if kind == "heading" and owner.tag != "dt" and not terms:
-            context, section = "", as_context(text)
-            if owner.tag in HEADINGS or _follows_rule(owner):
-                heading = section
-            elif heading:
-                context, section = heading, f"{heading} › {section}"
+            # A bold line ranks below any real heading, unless a rule sets it off.
+            level = owner.tag if owner.tag in HEADINGS else "h7" if _follows_rule(owner) else "h8"
+            above = [*(entry for entry in above if entry[0] < level), (level, as_context(text))]
+            shown = 2 if level == "h8" or _DEPENDENT_HEADING.fullmatch(text) else 1
+            context, section = "", " › ".join(name for _, name in above[-shown:])
         blocks.append(Block(text, kind, " › ".join(filter(None, [context, header]))))
     return blocks
 
@@ -92,6 +99,11 @@ class _Reader:
         self._run_elements: list[Element] = []
         for line_break in root.iter("br"):
             line_break.text = _LINE_BREAK
+        for name in root.iter("dt", *HEADINGS):
+            for link in name.findall(".//a"):
+                if text_of(link).strip() in _PERMALINK_SIGNS:
+                    for part in link.iter():
+                        part.text = None
         # Any other element has no block inside, and gives its text in one call into lxml.
         self._parents: set[Element] = set()
         for element in root.iter(*_BLOCKS):
@@ -150,7 +162,7 @@ class _Reader:
 
     def _term(self, element: Element) -> list[str]:
         """A signature gets its full name, which Sphinx keeps in the id: `Connection.commit()`."""
-        term = _PERMALINK.sub("", self._cell(element)).rstrip()
+        term = self._cell(element)
         if not term:
             return []
         self.pieces.append(Piece(term, "heading", element, terms=self._terms))
@@ -165,15 +177,16 @@ class _Reader:
         self._run_elements.clear()
 
     def _add(self, text: str, kind: Kind, owner: Element, inline: Sequence[Element]) -> None:
+        links = [] if self._terms else _links(owner, inline, text)
+        is_linked = _are_all(links, text)
         parts = _PARAGRAPH_BREAK.split(text) if _LINE_BREAK in text else (text,)
+        linked_lines = set(map(fold, links)) if len(parts) > 1 else ()
         for part in parts:
-            line = _PERMALINK.sub("", fold(part)).rstrip() if kind == "heading" else fold(part)
+            line = fold(part)
+            # Publishers set the summary under a headline as a heading too.
+            is_summary = kind == "heading" and len(line) > _SUMMARY_LENGTH and line.endswith(".")
             if line:
-                linked = not self._terms and _is_linked(line, text, owner, inline)
-                # Publishers set the summary under a headline as a heading too.
-                is_summary = (
-                    kind == "heading" and len(line) > _SUMMARY_LENGTH and line.endswith(".")
-                )
+                linked = is_linked or line in linked_lines
                 self.pieces.append(
                     Piece(line, "text" if is_summary else kind, owner, linked, self._terms)
                 )
@@ -182,7 +195,9 @@ class _Reader:
         if element in self._parents:
             # Highlighters give each line an element of its own.
             for line in element.iterdescendants(*_BLOCKS):
-                if line not in self._parents and not text_of(line).endswith(("\n", _LINE_BREAK)):
+                if line.tag == GAP:
+                    line.text = "\n"
+                elif line not in self._parents and not text_of(line).endswith(("\n", _LINE_BREAK)):
                     line.tail = line.tail or "\n"
         if code := as_code(text_of(element).replace(_LINE_BREAK, "\n")):
             self.pieces.append(Piece(code, "code", element, terms=self._terms))
@@ -206,9 +221,7 @@ class _Reader:
         for number, (row, cells) in enumerate(rows):
             if text := row_text(self._cells(cells, spans)):
                 is_header = len(cells) > 1 and all(_is_header(cell, number) for cell in cells)
-                linked = all(
-                    _is_linked("", text_of(c), c, (c,)) for c in cells if text_of(c).strip()
-                )
+                linked = all(map(_is_link_cell, cells))
                 self.pieces.append(
                     Piece(text, "row", row, linked, self._terms, caption if is_header else header)
                 )
@@ -272,14 +285,22 @@ def _is_bold_label(element: Element) -> bool:
     return len(text) < _LABEL_LIMIT and not text.endswith((".", "!", "。", '"', "”"))
 
 
-def _is_linked(line: str, whole: str, owner: Element, inline: Sequence[Element]) -> bool:
-    if len(line) > 40 and SENTENCE_END.search(line[-4:]) and (owner.text or "").strip():
-        return False
+def _links(owner: Element, inline: Sequence[Element], text: str) -> list[str]:
+    """The texts of its links. A sentence that starts outside a link is prose, and has none."""
+    if (owner.text or "").strip() and SENTENCE_END.search(text[-20:].rstrip()):
+        return []
     links = [link for element in inline for link in element.iter("a") if link.get("href")]
-    if owner.tag in HEADINGS:
-        links = [link for link in links if "#" not in link.get("href", "")]
-    linked = sum(_letters(text_of(link)) for link in links)
-    return linked > 0 and linked >= _LINKED_SHARE * _letters(whole)
+    # A heading often links to itself.
+    return [text_of(a) for a in links if owner.tag not in HEADINGS or "#" not in a.get("href", "")]
+
+
+def _are_all(links: list[str], text: str) -> bool:
+    return bool(links) and _letters("".join(links)) >= _LINKED_SHARE * _letters(text) > 0
+
+
+def _is_link_cell(cell: Element) -> bool:
+    text = text_of(cell)
+    return not text.strip() or _are_all(_links(cell, (cell,), text), text)
 
 
 def _letters(text: str) -> int:

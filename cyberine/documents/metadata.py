@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -32,6 +33,7 @@ _TRACKER = re.compile(
 )
 _SMALLEST_PICTURE = 33
 _ALT_LIMIT = 300
+_FIRST_TIMES = 3
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def read_metadata(tree: Element, url: str) -> Metadata:
 
 def marked_date(root: Element) -> str | None:
     """The date of a <time> that is marked as the text's own, or that stands in its header."""
-    for time in root.iter("time"):
+    for time in islice(root.iter("time"), _FIRST_TIMES):
         marks = f"{time.get('itemprop')} {time.get('class')} {'pubdate' in time.attrib and 'pub'}"
         is_own = re.search("pub|modified|updated|entry-date|post", marks, re.I)
         if is_own or next(time.iterancestors("header"), None) is not None or not _in_sentence(time):

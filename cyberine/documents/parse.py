@@ -1,5 +1,6 @@
 """From the bytes of a page or a file to a document."""
 
+import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -12,6 +13,7 @@ from cyberine.documents.model import Document, Raw, Unreadable
 from cyberine.text import decode, one_line
 
 _TITLE_LIMIT = 300
+_TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\0")
 
 
 def parse(raw: Raw) -> Document:
@@ -43,7 +45,7 @@ def _read(raw: Raw, name: str) -> Document:
         case "html":
             from cyberine.documents.html import read_html
 
-            return read_html(raw.url, _text(raw))
+            return read_html(raw.url, _text(raw, html_body_declared_encoding(raw.data)))
         case "markdown":
             from cyberine.documents.markdown import read_markdown
 
@@ -58,8 +60,10 @@ def _read(raw: Raw, name: str) -> Document:
             return read_plain(raw.url, _text(raw))
 
 
-def _text(raw: Raw) -> str:
+def _text(raw: Raw, meta_charset: str | None = None) -> str:
     """Decoded as a browser would where a charset is declared, with Unix line ends."""
-    declared = http_content_type_encoding(raw.content_type) or html_body_declared_encoding(raw.data)
+    declared = http_content_type_encoding(raw.content_type) or meta_charset
     text = html_to_unicode(raw.content_type, raw.data)[1] if declared else decode(raw.data)
+    if "\x1b" in text or "\0" in text:
+        text = _TERMINAL_CODES.sub("", text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

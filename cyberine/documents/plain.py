@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cyberine.documents.blocks import BULLET, SENTENCE_END, UNSPACED, Outline
+from cyberine.documents.blocks import BULLET, SENTENCE_END, UNSPACED, Outline, item_or_text
 from cyberine.documents.model import Document, Unreadable
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|\f")
@@ -81,8 +81,7 @@ def _add_lines(outline: Outline, lines: list[str]) -> None:
 
 def _add_prose(outline: Outline, lines: list[str]) -> None:
     for text in _unwrapped(lines):
-        bullet = BULLET.match(text)
-        outline.add(text[bullet.end() :] if bullet else text, "item" if bullet else "text")
+        outline.add(*item_or_text(text))
 
 
 def _unwrapped(lines: list[str]) -> Iterator[str]:
@@ -112,5 +111,6 @@ def _wraps(line: str, following: str, width: int, *, in_list: bool) -> bool:
         is_full
         or start[0].islower()
         or line.endswith(",")
+        or (len(line) > _WIDEST and not start[0].isalnum())
         or bool(_CONTINUES.match(line[-1]) and len(line) >= _FULL_LINE * width)
     )

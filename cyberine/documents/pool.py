@@ -94,6 +94,7 @@ class Parsers:
             except BaseException:
                 # A late reply must never be taken for the next job's.
                 process.end()
+                self._refuse_if_closed()
                 raise
             finally:
                 self._give_back(process)
@@ -113,7 +114,7 @@ class Parsers:
                     process.connection.send(list(modules))
 
     def close(self) -> None:
-        """End all processes. Jobs that are running fail, and later ones raise `Stopped`."""
+        """End all processes. Running and later jobs raise `Stopped`, as no input is at fault."""
         with self._lock:
             self._closed.set()
             for process in self._busy:
@@ -121,9 +122,12 @@ class Parsers:
             while self._idle:
                 self._idle.pop().end()
 
-    def _start(self) -> _Process:
+    def _refuse_if_closed(self) -> None:
         if self._closed.is_set():
             raise Stopped("the parsers are closed")
+
+    def _start(self) -> _Process:
+        self._refuse_if_closed()
         if not self._reaping:
             self._reaping = True
             threading.Thread(target=self._reap, name="parsers", daemon=True).start()

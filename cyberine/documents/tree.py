@@ -1,9 +1,11 @@
 """An HTML tree that holds only what a reader of the page sees."""
 
 import re
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from lxml import etree
+
+from cyberine.documents.model import Unreadable
 
 Element: TypeAlias = etree._Element
 
@@ -36,14 +38,17 @@ def read_tree(markup: str) -> Element:
     )
     # Browsers read on past an early end tag, and libxml2 does not.
     data = markup.encode(errors="ignore").replace(b"</html>", b"").replace(b"</body>", b"")
-    tree = etree.fromstring(data.replace(b"\0", b""), parser)
+    tree = etree.fromstring(data, parser)
+    # libxml2 stops at this point without a word, and half a page must not pass for the whole.
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise Unreadable("its tags are nested too deeply")
     return etree.Element("html") if tree is None else tree
 
 
-def select(tree: Element, path: str) -> list[Element]:
-    found = tree.xpath(path)
-    assert isinstance(found, list)
-    return [node for node in found if isinstance(node, Element)]
+def having(tree: Element, attribute: str) -> list[Element]:
+    """The elements in the body with an attribute, in XPath. Asking for that itself is quickest."""
+    values = cast(list[etree._ElementUnicodeResult], tree.xpath(f"body/descendant::*/{attribute}"))
+    return [element for value in values if (element := value.getparent()) is not None]
 
 
 def text_of(element: Element) -> str:
@@ -70,17 +75,24 @@ def drop(element: Element) -> None:
 def drop_unseen(tree: Element, markup: str) -> None:
     etree.strip_elements(tree, *_UNSEEN, with_tail=False)
     for element in list(tree.iter(*_NOT_TEXT)):
-        # An accordion's heading is a button.
-        if element.tag != "button" or next(element.iterancestors(*HEADINGS, "dt"), None) is None:
+        if not _is_accordion(element):
             drop(element)
     # Looking at every element is the dearest step, so ask only for what the markup mentions.
     paths = ["@style", "@hidden", "@aria-hidden"] if "hidden" in markup else ["@style"]
     if classes := [name for name in _HIDING_CLASSES if name in markup]:
         paths.append("@class[{}]".format(" or ".join(f"contains(., '{name}')" for name in classes)))
     for path in paths:
-        for element in select(tree, f"body/descendant::*/{path}/parent::*"):
+        for element in having(tree, path):
             if _is_hidden(element):
                 drop(element)
+
+
+def _is_accordion(element: Element) -> bool:
+    """A button that is all of a heading, as in a list of questions and answers."""
+    heading = (
+        next(element.iterancestors(*HEADINGS, "dt"), None) if element.tag == "button" else None
+    )
+    return heading is not None and text_of(heading).strip() == text_of(element).strip()
 
 
 def _is_hidden(element: Element) -> bool:

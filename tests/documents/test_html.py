@@ -270,3 +270,29 @@ def test_any_markup_gives_clean_blocks(body, head):
         assert block.text.strip()
         assert printable(block.text + block.context) == block.text + block.context
         assert block.kind == "code" or block.text == " ".join(block.text.split())
+
+
+def test_a_page_that_the_parser_would_cut_short_is_refused():
+    with pytest.raises(Unreadable, match="nested too deeply"):
+        page("<div>One more line." * 3000)
+
+
+def test_a_page_of_links_needs_no_browser():
+    links = "".join(f"<li><a href=/{n}>Entry {n}</a>" for n in range(9))
+    assert texts(f"<h1>Index</h1><ul>{links}</ul><script>fold()</script>") == ["Index"]
+
+
+@pytest.mark.parametrize("head", ["", BUSY])
+def test_in_a_thread_the_comments_are_the_content(head):
+    posts = "".join(
+        f"<div class=comment><div class=comment-body><p>{text}</div></div>" for text in STORY
+    )
+    assert texts(f"<h1>Quay open?</h1><div id=comments>{posts}</div>", head)[-4:] == STORY
+
+
+def test_a_general_heading_keeps_the_name_above_it():
+    body = "<h2>C#</h2><h3>open<a href=#o>#</a><button>Copy</button></h3><h4>Errors</h4><p>Few."
+    assert page(body).blocks == [
+        *(Block(text, "heading") for text in ("C#", "open", "Errors")),
+        Block("Few.", "text", "open › Errors"),
+    ]

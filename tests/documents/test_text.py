@@ -126,3 +126,15 @@ def test_any_text_gives_clean_blocks(text, name):
     document = read(name, f"The start. {'.' * 2048}\n\n{text}")
     assert printable(document.text) == document.text
     assert all(block.text.strip() for block in document.blocks)
+
+
+def test_colour_codes_and_padding_are_no_text():
+    assert read("a.md", "\x1b[32mAll passed\x1b[0m\0.").text == "All passed."
+
+
+def test_a_clause_keeps_its_number():
+    assert read("a.txt", "1. Rent is due.\n2. No pets.").blocks[1] == Block("2. No pets.", "item")
+
+
+def test_a_meta_tag_in_a_code_sample_declares_nothing():
+    assert read("a.md", '`<meta charset="koi8-r">`\n\nCafé').blocks[1].text == "Café"
