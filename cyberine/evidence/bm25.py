@@ -7,15 +7,17 @@ from itertools import accumulate, chain
 from math import log
 from typing import NamedTuple
 
-from cyberine.evidence.index import key_of, unpack
-from cyberine.evidence.source import Source
+from cyberine.evidence.index import key_of
+from cyberine.evidence.source import TITLE_FIELD, Source
 from cyberine.evidence.words import stem, stemming_language
 
 K1 = 1.5
 B = 0.75
 # BM25+'s floor: holding one more word of the query beats repeating another.
 _PRESENT = 0.7
-_CONTEXT = 0.5
+# How many mentions in the text a mention in these is worth.
+_CONTEXT = 1.5
+_TITLE = 1.0
 _REMEMBERED_POSTINGS = 200_000
 
 
@@ -24,7 +26,7 @@ class Term(NamedTuple):
     """Its key in each language's index."""
     idf: float
     strengths: dict[int, float]
-    """How strongly each passage holds it, in its text and its context."""
+    """How strongly each passage holds it, in its text, context and title."""
     titled: list[int]
     """The sources whose title holds it."""
 
@@ -61,22 +63,35 @@ class Bm25:
         keys = {rules: key_of(stem(piece, rules)) for rules in self.languages}
         strengths: dict[int, float] = {}
         titled = []
-        mean = self._mean_length
+        holders = 0
         for position, source in enumerate(self.sources):
-            if postings := source.index.find(key := keys[self.rules[position]]):
-                start, lengths = self.starts[position], source.lengths
-                for field, count in Counter(postings).items():
-                    place = start + field // 2
-                    if field % 2:
-                        strengths[place] = strengths.get(place, _PRESENT) + _CONTEXT
-                    else:
-                        # A fragment is no better an answer for being short.
-                        length = max(lengths[field // 2] / mean, 1)
-                        saturated = count * (K1 + 1) / (count + K1 * (1 - B + B * length))
-                        strengths[place] = _PRESENT + saturated
-                if key in unpack(source.title_keys):
-                    titled.append(position)
-        return Term(keys, self.idf(len(strengths)), strengths, titled)
+            if not (postings := source.index.find(keys[self.rules[position]])):
+                continue
+            in_title = _TITLE * (postings[0] == TITLE_FIELD)
+            if in_title:
+                titled.append(position)
+                strengths.update(dict.fromkeys(self.places(position), _saturated(in_title)))
+            frequencies = self._frequencies(source, postings)
+            # A title counts for each passage, but a long page must not make its words common.
+            holders += len(frequencies) or 1
+            start = self.starts[position]
+            for number, frequency in frequencies.items():
+                strengths[start + number] = _saturated(frequency + in_title)
+        return Term(keys, self.idf(min(holders, self.starts[-1])), strengths, titled)
+
+    def _frequencies(self, source: Source, postings: Sequence[int]) -> dict[int, float]:
+        """The term's frequency in each passage that has it in its text or its context."""
+        frequencies: dict[int, float] = {}
+        lengths, mean = source.lengths, self._mean_length
+        for field, count in Counter(postings).items():
+            number = (field - 1) // 2
+            if field % 2:
+                # A fragment is no better an answer for being short.
+                words = lengths[number]
+                frequencies[number] = count / (1 - B + B * words / mean) if words > mean else count
+            elif field != TITLE_FIELD:
+                frequencies[number] = frequencies.get(number, 0) + _CONTEXT
+        return frequencies
 
     def idf(self, holders: int) -> float:
         # This form stays positive in a corpus of one passage, where the classic one does not.
@@ -91,3 +106,7 @@ class Bm25:
             for place, strength in term.strengths.items():
                 scores[place] = scores.get(place, 0.0) + weight * strength
         return scores
+
+
+def _saturated(frequency: float) -> float:
+    return _PRESENT + frequency * (K1 + 1) / (frequency + K1)

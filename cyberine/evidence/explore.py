@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, zip_longest
 
 from cyberine.evidence.bm25 import Bm25
 from cyberine.evidence.corpus import Corpus, Hit
@@ -10,10 +10,20 @@ from cyberine.evidence.names import names_in
 from cyberine.evidence.query import Query
 from cyberine.evidence.selection import Selection
 from cyberine.evidence.source import Passage
-from cyberine.evidence.words import content_pieces, content_terms, content_words, stem, terms
+from cyberine.evidence.words import (
+    content_pieces,
+    content_terms,
+    content_words,
+    language_of,
+    stem,
+    terms,
+)
 
+_CONSIDERED = 40
 _SEEDS = 3
 _HOPS_A_SEED = 2
+_WEAKEST_HOP = 0.3
+_WEAKEST_LEAD = 0.2
 _MOST_NAMES = 20
 _MOST_HOLDERS = 200
 # How strongly a name links two passages: by its rarity, and by being the second one's subject.
@@ -30,7 +40,7 @@ def best_passages(corpus: Corpus, question: str, limit: int, *, hops: bool = Tru
     With `hops`, a passage that shares a name with one of the best and supplies what that one lacks
     rises to just below it. So the first hit never changes, and a complete answer draws in little.
     """
-    hits = corpus.search(question, max(limit, _SEEDS))
+    hits = corpus.search(question, max(limit, _CONSIDERED))
     query = Query(question, corpus.bm25)
     for seed in hits[: _SEEDS if hops else 0]:
         hits += islice(_hops(corpus, query, seed), _HOPS_A_SEED)
@@ -41,7 +51,10 @@ def best_passages(corpus: Corpus, question: str, limit: int, *, hops: bool = Tru
 
 def _hops(corpus: Corpus, query: Query, seed: Hit) -> Iterator[Hit]:
     held = _terms_of(seed.passage)
-    names = _new_names(seed.passage, {stem(piece, "en") for piece in query.emphasis})
+    asked = {stem(piece, "en") for piece in query.emphasis}
+    names = _new_names(seed.passage, asked)
+    if not content_terms(subject := _subject(seed.passage.title)) <= asked:
+        names.append(subject)
     links = _links(corpus.bm25, names, held)
     wanted = [
         (corpus.bm25.term(piece), weight * (_KNOWN if stem(piece, "en") in held else 1))
@@ -55,8 +68,12 @@ def _hops(corpus: Corpus, query: Query, seed: Hit) -> Iterator[Hit]:
 
     scores = {place: link * gain(place) for place, link in links.items()}
     for place, passage, score in corpus.candidates(scores, seed.passage.url.__eq__):
-        hit = query.judge(place, passage, score)
-        yield hit._replace(score=seed.score * min(score, 0.99))
+        if score < _WEAKEST_HOP:
+            return
+        share = min(score, 0.99)
+        # It answers together with its seed, so a cut by coverage must not part the two.
+        coverage = max(query.judge(place, passage, score).coverage, share * seed.coverage)
+        yield Hit(passage, share * seed.score, coverage)
 
 
 def _links(bm25: Bm25, names: list[str], held: set[str]) -> dict[int, float]:
@@ -81,36 +98,43 @@ def follow_ups(
 ) -> list[str]:
     """Sharper search queries, best first, none of which repeats one that was `asked`."""
     seen = {frozenset(terms(query)) for query in asked}
+    leads = [hit.passage for hit in hits[:_SEEDS] if hit.coverage >= _WEAKEST_LEAD]
     queries = []
-    for query in _sharper(question, [hit.passage for hit in hits[:_SEEDS]]):
+    for query in _sharper(question, leads):
         if (wording := frozenset(terms(query))) and wording not in seen:
             seen.add(wording)
             queries.append(query)
     return queries[:limit]
 
 
-def _sharper(question: str, passages: list[Passage]) -> Iterator[str]:
-    words = content_words(question)
-    asked = content_terms(question)
-    subject = names_in(question)[:2] or sorted(words, key=len, reverse=True)[:2]
-    bridges = []
-    for passage in passages:
-        held = _terms_of(passage)
+def _sharper(question: str, leads: list[Passage]) -> Iterator[str]:
+    words, asked = content_words(question), content_terms(question)
+    named = content_terms(" ".join(names_in(question)))
+    titled = content_terms(" ".join(f"{lead.title} {lead.context}" for lead in leads))
+    subject = _among(words, named) or _among(words, titled) or words[:2]
+    narrowed, bridged = [], []
+    for lead in leads:
+        held = _terms_of(lead)
         gap = [word for word in words if not content_terms(word) <= held]
         if gap:
-            yield _joined(subject, gap)
-        bridges.append([_joined([name], gap or subject) for name in _new_names(passage, asked)])
-    for turn in range(_SEEDS):
-        yield from (queries[turn] for queries in bridges if turn < len(queries))
+            narrowed.append(" ".join(word for word in words if word in subject or word in gap))
+        # The name stands for what the lead has settled, so the query keeps only the rest.
+        rest = [word for word in words if word in gap or word not in subject]
+        rest = rest if gap and len(rest) > 1 else words
+        names = _new_names(lead, asked)
+        bridged.append([" ".join([name, *rest]) for name in names])
+    for turn in zip_longest(*bridged[:1], narrowed, *bridged[1:]):
+        yield from filter(None, turn)
     # With no lead to follow, ask for less: long queries are the ones that find nothing.
     yield " ".join(words)
-    yield _joined(subject, [])
-    yield from map(" ".join, pairwise(words))
+    for omitted in sorted(words, key=lambda word: (word in subject, len(word))):
+        yield " ".join(word for word in words if word != omitted)
+    if words and language_of(question) == "en":
+        yield from (" ".join([*words, kind]) for kind in ("overview", "examples"))
 
 
-def _joined(names: list[str], words: list[str]) -> str:
-    named = " ".join(names)
-    return " ".join([named, *(word for word in words if word not in named.split())]).strip()
+def _among(words: list[str], wanted: set[str]) -> list[str]:
+    return [word for word in words if content_terms(word) & wanted]
 
 
 def _new_names(passage: Passage, asked: set[str]) -> list[str]:
@@ -118,8 +142,7 @@ def _new_names(passage: Passage, asked: set[str]) -> list[str]:
     sentences = [passage.text[start:end] for start, end in passage.sentences()]
     sentences.sort(key=lambda sentence: -len(asked.intersection(terms(sentence))))
     names = [name for sentence in sentences for name in names_in(sentence)]
-    unique = dict.fromkeys([*names[:_MOST_NAMES], _subject(passage.title)])
-    return [name for name in unique if not content_terms(name) <= asked]
+    return [name for name in dict.fromkeys(names[:_MOST_NAMES]) if not content_terms(name) <= asked]
 
 
 def _subject(title: str) -> str:

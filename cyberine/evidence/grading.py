@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from cyberine.evidence.independence import site_of
-from cyberine.evidence.index import key_of, unpack
+from cyberine.evidence.index import key_of
 from cyberine.evidence.source import Source
 from cyberine.evidence.words import is_gram, query_pieces, stem, stemming_language
 from cyberine.records import Record
@@ -83,8 +83,7 @@ def _relevance(question: str, source: Source) -> float:
     rules = stemming_language(source.language)
 
     def holds(piece: str) -> bool:
-        key = key_of(stem(piece, rules))
-        return bool(source.index.find(key)) or key in unpack(source.title_keys)
+        return bool(source.index.find(key_of(stem(piece, rules))))
 
     # A question may come with its translation, and a source need only match one of the two.
     by_script: dict[str, dict[str, bool]] = {}

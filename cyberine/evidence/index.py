@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
+from typing import Literal
 from zlib import crc32
 
 from pydantic import ConfigDict
@@ -13,28 +14,30 @@ from pydantic import ConfigDict
 from cyberine.evidence.words import hints, pieces, stem, tokens
 from cyberine.records import Record
 
-_REMEMBERED_TOKENS = 40_000
+_REMEMBERED_TOKENS = 50_000
+
+Width = Literal["H", "I"]
 
 
 class Packed(Record):
-    """A record whose bytes are arrays of 32-bit numbers, in base64 when it is JSON."""
+    """A record whose bytes are arrays of numbers, in base64 when it is JSON."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
-def pack(values: Iterable[int]) -> bytes:
-    return array("I", list(values)).tobytes()
+def pack(values: Iterable[int], width: Width = "I") -> bytes:
+    return array(width, list(values)).tobytes()
 
 
-def unpack(data: bytes) -> Sequence[int]:
-    return memoryview(data).cast("I")
+def unpack(data: bytes, width: Width = "I") -> Sequence[int]:
+    return memoryview(data).cast(width)
 
 
 def key_of(term: str) -> int:
     return crc32(term.encode())
 
 
-@lru_cache(maxsize=_REMEMBERED_TOKENS // 2)
+@lru_cache(maxsize=_REMEMBERED_TOKENS // 4)
 def _piece_keys(piece: str, language: str) -> tuple[int, ...]:
     return key_of(stem(piece, language)), *map(key_of, hints(piece, language))
 
@@ -72,19 +75,24 @@ class Index(Packed):
     offsets: bytes
     postings: bytes
     """For each key, the numbers of the fields that hold it, once for each time that they do."""
+    width: Width
+    """Of a posting: 16 bits do for all but the largest documents."""
 
     @classmethod
     def of(cls, fields: Iterable[Iterable[int]]) -> "Index":
         found: defaultdict[int, list[int]] = defaultdict(list)
+        number = 0
         for number, keys in enumerate(fields):
             for key in keys:
                 found[key].append(number)
         ordered = sorted(found)
         lists = list(map(found.__getitem__, ordered))
+        width: Width = "H" if number < 1 << 16 else "I"
         return cls(
             keys=pack(ordered),
             offsets=pack(accumulate(map(len, lists), initial=0)),
-            postings=pack(chain.from_iterable(lists)),
+            postings=pack(chain.from_iterable(lists), width),
+            width=width,
         )
 
     def find(self, key: int) -> Sequence[int]:
@@ -93,4 +101,4 @@ class Index(Packed):
         if at == len(keys) or keys[at] != key:
             return ()
         offsets = unpack(self.offsets)
-        return unpack(self.postings)[offsets[at] : offsets[at + 1]]
+        return unpack(self.postings, self.width)[offsets[at] : offsets[at + 1]]

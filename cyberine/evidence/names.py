@@ -2,6 +2,8 @@
 
 import regex
 
+from cyberine.evidence.words import STOP_WORDS
+
 _CAPITALISED = r"\p{Lu}[\w'’&-]*(?:\.\w+)*"
 _NAME = regex.compile(
     rf"(?<![\w.]){_CAPITALISED}(?: (?:(?:of|the|de|la|von|van|of the) )?{_CAPITALISED}){{0,5}}"
@@ -15,8 +17,11 @@ def names_in(text: str) -> list[str]:
     """Proper names and identifiers in order, each once."""
     names = []
     for match in _NAME.finditer(text):
-        name = match[0]
-        starts_sentence = text[max(0, match.start() - 2) : match.start()] in ("", ". ", "? ", "! ")
-        if not (starts_sentence and name.istitle() and " " not in name):
+        first, _, rest = (name := match[0]).partition(" ")
+        opens = text[max(0, match.start() - 2) : match.start()] in ("", ". ", "? ", "! ")
+        # Any word has a capital at the start of a sentence.
+        if first.lower() in STOP_WORDS["en"] or (opens and first.istitle() and not rest):
+            name = rest
+        if len(name) > 1:
             names.append(name)
     return list(dict.fromkeys(names))

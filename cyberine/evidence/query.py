@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cyberine.evidence.bm25 import Bm25
 from cyberine.evidence.index import keys_of, token_keys
-from cyberine.evidence.source import Passage
+from cyberine.evidence.source import Passage, without_arguments
 from cyberine.evidence.words import hints, is_gram, pieces, query_pieces, stem, terms, tokens
 
 # Weights beside a word of the query, which has 1.
@@ -17,7 +17,6 @@ _GRAM_HINTS = 0.4
 _COMPOUND = 0.7
 _VAGUE = 0.4
 _STRADDLING = 0.25
-_TITLE = 0.5
 _NEARBY = 0.6
 
 # What each sign of an answer adds at most, as a share of the passage's BM25 score.
@@ -25,9 +24,15 @@ _COVERED = 1.0
 _ONE_SENTENCE = 0.5
 _PHRASE = 0.3
 _HEADING = 0.6
-_SUBJECT = 0.25
-_OPENING = 0.3
+_OPENING = 0.6
+_SUBJECT = 0.3
+_FIGURE = 0.5
 
+FIGURE = re.compile(r"\b\d+(?:[.,]\d+)*")
+_ASKS_FOR_FIGURE = re.compile(
+    r"(?i)\b(?:how (?:many|much|long|large|big|old|fast)|when (?:was|did)|(?:what|which) "
+    r"(?:year|version|percent)|maximum|minimum|limit|size|price|cost)"
+)
 _CHANGE_LOG = 0.7
 _CHANGE_LOG_TITLE = re.compile(r"(?i)change ?log|release (?:history|notes|\d)|what.s new")
 _ASKS_FOR_CHANGES = re.compile(
@@ -78,6 +83,7 @@ class Query:
         }
         self.mass = sum(self._masses.values())
         self._wanted = {rules: self._in_keys_of(rules) for rules in bm25.languages}
+        self._asks_for_figure = _ASKS_FOR_FIGURE.search(text) is not None
         self._asks_for_changes = _ASKS_FOR_CHANGES.search(text) is not None
 
     def _in_keys_of(self, rules: str) -> _Wanted:
@@ -88,15 +94,7 @@ class Query:
 
     def rough_scores(self) -> dict[int, float]:
         """BM25 with context and title for every passage that matches, from the indexes alone."""
-        scores = self._bm25.scores(self._looser_forms() | self.emphasis)
-        titles: defaultdict[int, float] = defaultdict(float)
-        for piece, term in self._terms.items():
-            for position in term.titled:
-                titles[position] += _TITLE * self._masses[piece]
-        for position, bonus in titles.items():
-            for place in scores.keys() & self._bm25.places(position):
-                scores[place] += bonus
-        return scores
+        return self._bm25.scores(self._looser_forms() | self.emphasis)
 
     def _looser_forms(self) -> dict[str, float]:
         weights = {}
@@ -123,20 +121,26 @@ class Query:
         coverage = min(wanted.share(present), 1.0)
         headings = [token_keys(name, rules) for name in _headings(passage)]
         phrases = set(pairwise(wanted.tokens)).intersection(pairwise(chain(*headings, *sentences)))
-        depth = self._bm25.sources[position].depth(number)
+        fits = list(map(wanted.fit, headings))
+        opens = self._bm25.sources[position].opens_section(number)
         signs = (
             _COVERED * coverage**2
             + _ONE_SENTENCE * max(map(wanted.share, held))
             + _PHRASE * wanted.share_of(chain.from_iterable(phrases))
-            + _HEADING * max(map(wanted.fit, headings))
-            + _SUBJECT * wanted.share_of(sentences[0][:6])
-            # A section, like a page, says first what its subject is, and then the details.
-            + _OPENING * wanted.share(frame) * (1 / (1 + depth) + 8 / (8 + number))
+            + _HEADING * max(fits)
+            + _OPENING * max(fits[-1] * opens, fits[0] * (number < 3))
+            + _SUBJECT * wanted.share_of(sentences[0][:5])
+            + _FIGURE * coverage * self._gives_figure(passage)
         )
         score = (rough + _NEARBY * self._nearby(place, position, present)) * (1 + signs)
         if not self._asks_for_changes and _CHANGE_LOG_TITLE.search(passage.title):
             score *= _CHANGE_LOG
         return Hit(passage, score, coverage)
+
+    def _gives_figure(self, passage: Passage) -> bool:
+        return self._asks_for_figure and any(
+            figure not in self._text for figure in FIGURE.findall(passage.text)
+        )
 
     def _nearby(self, place: int, position: int, present: set[int]) -> float:
         """What the passage lacks and its neighbours hold: they often name what it calls "it"."""
@@ -150,9 +154,9 @@ class Query:
 
 
 def _headings(passage: Passage) -> list[str]:
-    """The title and each part of the context, less section numbers and a function's arguments."""
-    parts = [passage.title, *passage.context.split(" › ")]
-    return [part.lstrip("(0123456789.) ").partition("(")[0] for part in parts]
+    """The title and each part of the context, less section numbers."""
+    parts = [passage.title, *without_arguments(passage.context).split(" › ")]
+    return [part.lstrip("(0123456789.) ") for part in parts]
 
 
 def _emphasis(text: str) -> dict[str, float]:

@@ -7,11 +7,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from cyberine.evidence.index import keys_of
-from cyberine.evidence.query import Hit
+from cyberine.evidence.query import FIGURE, Hit
 
 _SAME = 0.92
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
-_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 class Selection:
@@ -42,7 +41,7 @@ class Selection:
 
     def _note_if_new(self, text: str) -> bool:
         wording = _Wording(
-            set(keys_of(text, "en")), set(_FIGURE.findall(text)), len(_NEGATION.findall(text))
+            set(keys_of(text, "en")), set(FIGURE.findall(text)), len(_NEGATION.findall(text))
         )
         if any(map(wording.repeats, self._wordings)):
             return False

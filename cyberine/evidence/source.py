@@ -9,19 +9,21 @@ from zlib import crc32
 
 from cyberine.documents.model import Block, Document, Image, Kind
 from cyberine.evidence.index import Index, Packed, keys_of, pack, unpack
-from cyberine.evidence.quality import WORD_LIST, quality
+from cyberine.evidence.quality import WORD_LIST, prominence, quality
 from cyberine.evidence.sentences import Span, cut, split_sentences
 from cyberine.evidence.words import count_words, language_of, stemming_language
 from cyberine.records import Record
 from cyberine.text import one_line
 
 LONGEST_PASSAGE = 1200
+TITLE_FIELD = 0
 _MOST_SENTENCES = 5
 _LONGEST_LEAD_IN = 120
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _UNITS = ("code", "row")
-_COLUMNS = _START, _END, _KIND, _CONTEXT, _PAGE, _DEPTH, _LENGTH, _QUALITY = range(8)
+_COLUMNS = _START, _END, _KIND, _CONTEXT, _PAGE, _LENGTH, _QUALITY = range(7)
 
+_ARGUMENTS = re.compile(r"\((?<=\w\()[^›;]*")
 _CLAUSE_ENDS = bytes.maketrans(b".,;:!?", b"\n" * 6)
 _NOT_LETTERS = bytes(b for b in range(128) if not chr(b).isalnum() and b not in b".,;:!?\n")
 _WIDE_STOP = re.compile(b"|".join(mark.encode() for mark in "。，、；！？،।"))
@@ -51,6 +53,7 @@ class Source(Packed):
     date: str | None
     language: str
     words: int
+    """In its passages, so without the headings."""
     images: tuple[Image, ...]
     text: str
     is_word_list: bool
@@ -58,8 +61,7 @@ class Source(Packed):
     table: bytes
     """A row of _COLUMNS for each passage."""
     index: Index
-    """Passage N's text is field 2N, and its context field 2N + 1."""
-    title_keys: bytes
+    """After TITLE_FIELD, passage N has its text in field 2N + 1 and its context in the next."""
     clauses: bytes
     """A checksum of each longer clause. Copies share these whatever their layout."""
 
@@ -72,9 +74,9 @@ class Source(Packed):
     def qualities(self) -> Sequence[int]:
         return unpack(self.table)[_QUALITY :: len(_COLUMNS)]
 
-    def depth(self, number: int) -> int:
-        """How many passages of its section come before this one."""
-        return unpack(self.table)[number * len(_COLUMNS) + _DEPTH]
+    def opens_section(self, number: int) -> bool:
+        contexts = unpack(self.table)[_CONTEXT :: len(_COLUMNS)]
+        return number == 0 or contexts[number] > contexts[number - 1]
 
     def passage(self, number: int) -> Passage:
         row = unpack(self.table)[number * len(_COLUMNS) :]
@@ -94,55 +96,61 @@ def prepare(document: Document) -> Source:
     text = document.text
     language = language_of(text)
     rules = stemming_language(language)
-    title_keys = keys_of(document.title, rules)
     contexts: dict[str, tuple[int, set[int]]] = {}
     table: list[int] = []
+    listed = 0
     depths: Counter[str] = Counter()
 
     def fields() -> Iterator[Iterable[int]]:
-        for block, offset, (start, end) in _passages(document.blocks):
+        nonlocal listed
+        yield keys_of(document.title, rules)
+        for number, (block, offset, (start, end)) in enumerate(_passages(document.blocks)):
             if block.context not in contexts:
-                contexts[block.context] = len(contexts), set(keys_of(block.context, rules))
+                contexts[block.context] = (
+                    len(contexts),
+                    set(keys_of(without_arguments(block.context), rules)),
+                )
             context, context_keys = contexts[block.context]
             passage = block.text[start:end]
             words = count_words(passage)
             yield keys_of(passage, rules)
-            # The first passage stands for the title, so that a title alone can be found.
-            yield context_keys if table else context_keys.union(title_keys)
+            yield context_keys
             table.extend((offset + start, offset + end, _KINDS.index(block.kind), context))
-            table.extend((block.page or 0, depths[block.context], words))
-            table.append(quality(passage, block.kind, words))
+            rating = quality(passage, block.kind, words)
+            listed += words * (rating == WORD_LIST)
+            table.extend(
+                (block.page or 0, words, round(rating * prominence(depths[block.context], number)))
+            )
             depths[block.context] += 1
 
     index = Index.of(fields())
-    lengths, qualities = table[_LENGTH :: len(_COLUMNS)], table[_QUALITY :: len(_COLUMNS)]
-    listed = sum(n for n, rank in zip(lengths, qualities, strict=True) if rank == WORD_LIST)
+    words = sum(table[_LENGTH :: len(_COLUMNS)])
     return Source(
         url=document.url,
         title=document.title,
         date=document.date,
         language=language,
-        words=sum(lengths) + sum(count_words(b.text) for b in document.blocks if _labels(b)),
+        words=words,
         images=document.images,
         text=text,
-        is_word_list=listed > max(50, 0.8 * sum(lengths)),
+        is_word_list=listed > max(50, 0.8 * words),
         contexts=tuple(contexts),
         table=pack(table),
         index=index,
-        title_keys=pack(title_keys),
         clauses=pack(sorted(_clauses(text))),
     )
 
 
-def _labels(block: Block) -> bool:
-    """A heading is the context of other passages, not one itself."""
-    return block.kind == "heading"
+def without_arguments(context: str) -> str:
+    """A function's description is about the function, not about each name in its signature."""
+    return _ARGUMENTS.sub("", context)
 
 
 def _passages(blocks: list[Block]) -> Iterator[tuple[Block, int, Span]]:
     """Each passage's block, where the block starts in the document, and the span in the block."""
     offset = 0
     section = introduced = None
+    only_headings = all(block.kind == "heading" for block in blocks)
     for block in blocks:
         if block.kind == "text" and block.text.endswith(":"):
             # "There are also drawbacks:" is what makes sense of the items below it.
@@ -153,7 +161,8 @@ def _passages(blocks: list[Block]) -> Iterator[tuple[Block, int, Span]]:
             block = block._replace(context=introduced)
         else:
             introduced = None
-        if not _labels(block):
+        # A heading is the context of other passages, and one itself only when there are none.
+        if block.kind != "heading" or only_headings:
             for span in _spans(block):
                 yield block, offset, span
         offset += len(block.text) + len("\n\n")
@@ -182,4 +191,5 @@ def _spans(block: Block) -> Iterator[Span]:
 def _clauses(text: str) -> set[int]:
     data = _TYPOGRAPHY.sub(b"", _WIDE_STOP.sub(b".", text.encode(errors="replace").lower()))
     clauses = data.translate(_CLAUSE_ENDS, _NOT_LETTERS).split()
-    return {crc32(clause) for clause in clauses if len(clause) >= _SHORTEST_CLAUSE}
+    long = {crc32(clause) for clause in clauses if len(clause) >= _SHORTEST_CLAUSE}
+    return long or {crc32(b"".join(clauses))}

@@ -14,7 +14,7 @@ from importlib.resources import files
 from itertools import chain, pairwise
 
 import regex
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 # Scripts that put no space between words are matched by runs of characters.
 _HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -29,7 +29,7 @@ _WORD = regex.compile(
     rf"|({_LETTER}(?:\+\+|#)(?!{_LETTER})|{_LETTER}+(?:[.']{_LETTER}+)*)",
     regex.V1,
 )
-_PART = regex.compile(r"[^._']+")
+_PART = re.compile(r"[^._']+")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\u0640\u064b-\u0652\u0670\u0591-\u05bd]")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -37,7 +37,6 @@ _THOUSANDS = re.compile(rb",(?<=\d,)(?=\d{3}(?!\d))")
 _KEPT = b"._'+#"
 _SPACED = bytes(b if b > 127 or chr(b).isalnum() or b in _KEPT else 32 for b in range(256))
 _LONGEST_WORD = 80
-_HINT = 4
 _KEYWORDS = {b"with", b"for", b"if", b"in", b"is", b"as", b"while", b"where", b"having", b"this"}
 
 _SCRIPTS = {
@@ -60,6 +59,7 @@ _SCRIPTS = {
     "ja": _KANA,
 }
 _SCRIPT = re.compile("|".join(f"(?P<{name}>[{span}]+)" for name, span in _SCRIPTS.items()))
+_BEYOND_LATIN = re.compile(f"[{''.join(_SCRIPTS.values())}]")
 _SHARING_A_SCRIPT = {"ru": ("ru", "uk", "bg"), "ar": ("ar", "fa", "ur")}
 _OWN_LETTERS = {
     "de": "ßäöü",
@@ -116,7 +116,7 @@ _STEMMING = threading.Lock()
 def tokens(text: str) -> list[bytes]:
     """A first, rough cut at spaces and ASCII punctuation. Bytes make it several times faster."""
     data = text.encode(errors="replace")
-    return _THOUSANDS.sub(b"", data).translate(_SPACED).split()
+    return _THOUSANDS.sub(b"", data).translate(_SPACED).replace(b". ", b" ").split()
 
 
 def pieces(token: bytes) -> list[str]:
@@ -125,6 +125,8 @@ def pieces(token: bytes) -> list[str]:
     if text.isascii():
         if text.isalnum() and (text.islower() or text.istitle() or text.isdigit()):
             return [text.lower()[:_LONGEST_WORD]]
+        if text.isidentifier():
+            return _whole_and_parts(text[:_LONGEST_WORD])
     else:
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
     found: list[str] = []
@@ -140,10 +142,12 @@ def _grams(run: str) -> list[str]:
 
 def _whole_and_parts(word: str) -> list[str]:
     word = word.removesuffix("'s")
-    parts = [part.lower() for part in _PART.findall(_HUMP.sub("_", word))]
     whole = word.lower()
-    if len(parts) < 2 or whole in STOP_WORDS["en"]:
-        return [whole.strip("_")] if parts else []
+    parts = _PART.findall(word if word == whole else _HUMP.sub("_", word).lower())
+    if parts == [whole] or whole in STOP_WORDS["en"]:
+        return [whole]
+    if len(parts) < 2:
+        return [whole, *parts] if parts and whole.startswith("__") else parts
     if "'" in word:
         return parts
     if all(len(part) == 1 and part.isalpha() for part in parts):
@@ -167,11 +171,14 @@ def hints(piece: str, language: str) -> list[str]:
     if (piece.isascii() and language == "en") or not piece.isalpha():
         return []
     root = stem(piece, language)
-    return [f"{root[start : start + _HINT]}*" for start in range(len(root) - _HINT + 1)]
+    # Arabic and Hebrew leave out vowels, so fewer letters say as much.
+    size = 3 if "\u0590" <= piece < "\u0700" else 4
+    return [f"{root[start : start + size]}*" for start in range(len(root) - size + 1)]
 
 
 def stem(piece: str, language: str) -> str:
     """The piece's term. Its script picks the stemmer, and `language` only among Latin ones."""
+    original = piece
     if not piece.isascii():
         if script := _SCRIPT.match(piece):
             if script.lastgroup not in _STEMMED_SCRIPTS:
@@ -183,7 +190,7 @@ def stem(piece: str, language: str) -> str:
         return piece
     with _STEMMING:
         root: str = _stemmer(language).stemWord(piece)
-    return root if root.isascii() else _unaccented(root)
+    return (root if root.isascii() else _unaccented(root)) or original
 
 
 @lru_cache
@@ -280,7 +287,7 @@ def language_of(text: str) -> str:
 
 
 def _candidates(sample: str, words: Counter[str]) -> list[str]:
-    if sample.isascii():
+    if not _BEYOND_LATIN.search(sample):
         return _LATIN
     sizes: Counter[str] = Counter()
     for run in _SCRIPT.finditer(sample):
