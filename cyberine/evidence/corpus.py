@@ -10,8 +10,6 @@ from cyberine.evidence.source import Passage, Source
 
 __all__ = ["Corpus", "Hit"]
 
-_SHORTLIST = 24
-
 
 class Corpus:
     """Sources to search. Any thread may use it, and their order changes no result."""
@@ -27,6 +25,7 @@ class Corpus:
         *,
         per_source: int | None = None,
         skip: Callable[[Passage], bool] | None = None,
+        shortlist: int = 24,
     ) -> list[Hit]:
         """The best passages first, none a near copy of another, and none that `skip` refuses."""
         weighed = Query(query, self.bm25)
@@ -35,7 +34,7 @@ class Corpus:
         if skip:
             candidates = (found for found in candidates if not skip(found[1]))
         # Judging reads the text, so only the best get it, and more only if those were copies.
-        while not chosen.is_full and (batch := list(islice(candidates, _SHORTLIST + limit))):
+        while not chosen.is_full and (batch := list(islice(candidates, shortlist + limit))):
             chosen.offer(weighed.judge(*found) for found in batch)
         return chosen.best_first()
 

@@ -19,7 +19,8 @@ from cyberine.evidence.words import (
     terms,
 )
 
-_CONSIDERED = 40
+# The final ranking is made once, so it can afford to read many more candidates than it shows.
+_SHORTLIST = 100
 _SEEDS = 3
 _HOPS_A_SEED = 2
 _WEAKEST_HOP = 0.3
@@ -40,7 +41,7 @@ def best_passages(corpus: Corpus, question: str, limit: int, *, hops: bool = Tru
     With `hops`, a passage that shares a name with one of the best and supplies what that one lacks
     rises to just below it. So the first hit never changes, and a complete answer draws in little.
     """
-    hits = corpus.search(question, max(limit, _CONSIDERED))
+    hits = corpus.search(question, max(limit, 10), shortlist=_SHORTLIST)
     query = Query(question, corpus.bm25)
     for seed in hits[: _SEEDS if hops else 0]:
         hits += islice(_hops(corpus, query, seed), _HOPS_A_SEED)

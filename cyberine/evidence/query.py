@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cyberine.evidence.bm25 import Bm25
 from cyberine.evidence.index import keys_of, token_keys
 from cyberine.evidence.source import Passage, without_arguments
-from cyberine.evidence.words import hints, is_gram, pieces, query_pieces, stem, terms, tokens
+from cyberine.evidence.words import hints, is_gram, pieces, query_pieces, stem, tokens
 
 # Weights beside a word of the query, which has 1.
 _HINTS = 0.6
@@ -39,7 +39,9 @@ _ASKS_FOR_CHANGES = re.compile(
     r"(?i)\b(?:when|version|releas|chang|new|added|introduc|remov|deprecat|fix|latest|\d+\.\d)"
 )
 # Words that shape a question, and that its answer need not repeat.
-_VAGUE_TERMS = set(terms("work mean use make get happen difference compare good way kind called"))
+_VAGUE_WORDS = re.compile(
+    "works?|means?|used?|make|get|happens?|differences?|compared?|good|way|kind|called"
+)
 
 Token = tuple[int, ...]
 
@@ -66,7 +68,9 @@ class _Wanted(NamedTuple):
     def fit(self, heading: list[Token]) -> float:
         """1 for a heading that says all that the query says, and nothing else."""
         asked = [t for t in heading if t in self.tokens or not self.shares.keys().isdisjoint(t)]
-        return self.share_of(asked) * len(asked) / len(heading) if asked else 0.0
+        # Where the query has only a part of a name, the heading is about something else.
+        said = sum(1 if t in self.tokens or t[0] in self.shares else 0.5 for t in asked)
+        return self.share_of(asked) * said / len(heading) if asked else 0.0
 
 
 class Query:
@@ -166,8 +170,8 @@ def _emphasis(text: str) -> dict[str, float]:
         whole, *parts = pieces(token) or [""]
         if parts and not is_gram(whole) and all(part in whole for part in parts):
             weights |= dict.fromkeys(parts, 1 / len(parts))
-    by_term = {stem(piece, "en"): piece for piece in query_pieces(text)}
+    one_a_term = {stem(piece, "en"): piece for piece in query_pieces(text)}.values()
     return {
-        piece: _VAGUE if term in _VAGUE_TERMS else weights.get(piece, 1.0)
-        for term, piece in by_term.items()
+        piece: _VAGUE if _VAGUE_WORDS.fullmatch(piece) else weights.get(piece, 1.0)
+        for piece in one_a_term
     }

@@ -30,7 +30,7 @@ _WORD = regex.compile(
     regex.V1,
 )
 _PART = re.compile(r"[^._']+")
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\u0640\u064b-\u0652\u0670\u0591-\u05bd]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _THOUSANDS = re.compile(rb",(?<=\d,)(?=\d{3}(?!\d))")
