@@ -10,6 +10,12 @@ CyberineError
     Stopped             the run was cancelled, so its work unwinds
 """
 
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 class CyberineError(Exception):
     pass
@@ -41,3 +47,11 @@ class CeilingReached(Failure):
 
 class Stopped(CyberineError):
     pass
+
+
+def attempt(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T | Failure:
+    """The result, or the failure as a value, for work that may fail without stopping the rest."""
+    try:
+        return work(*args, **kwargs)
+    except Failure as failure:
+        return failure

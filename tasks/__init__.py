@@ -1,0 +1,1 @@
+"""Thin Celery tasks, and the canvases that compose them."""

@@ -26,7 +26,6 @@ class Run(Record):
     id: str
     format: int
     kind: str
-    """The run starts with the task `<kind>.start`."""
     title: str
     request: dict[str, Any]
     choices: dict[str, Any]
@@ -67,6 +66,10 @@ class Run(Record):
     @property
     def finished(self) -> bool:
         return self.state not in ("queued", "running")
+
+    @property
+    def first_task(self) -> str:
+        return f"tools.{self.kind}" if self.lane == "tool" else f"{self.kind}.start"
 
     @property
     def rank(self) -> float:

@@ -1,0 +1,3 @@
+from cyberine.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python API, of which every surface is a thin client."""

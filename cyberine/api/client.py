@@ -1,0 +1,154 @@
+"""The connection to an engine, embedded or a cluster's, and the runs that it holds."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from redis import AuthenticationError, OutOfMemoryError, RedisError
+
+from cyberine.errors import EngineError, UsageError
+from cyberine.records import Record
+from cyberine.runs.embedded import Embedded
+from cyberine.runs.link import FORMAT, Link
+from cyberine.runs.model import CLUSTER, Lane, Place, Run
+from cyberine.runs.queues import queue
+from cyberine.runs.store import RunStore
+from cyberine.settings import Choices, Settings, load_settings
+
+_LEAST_FREE_BYTES = 50_000_000
+_WORKERS_SECONDS = 3
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Client:
+    """Any thread may use it. `tell` hears what a person should know, such as a one-time install."""
+
+    def __init__(
+        self, settings: Settings | None = None, tell: Callable[[str], None] = lambda text: None
+    ) -> None:
+        self.settings = settings or load_settings()
+        self.tell = tell
+        self.embedded = None if self.settings.redis_url else Embedded(self.settings)
+
+    @property
+    def url(self) -> str:
+        return self.embedded.url if self.embedded else str(self.settings.redis_url)
+
+    @property
+    def address(self) -> str:
+        """Where the server is, without its password."""
+        parts = urlsplit(self.url)
+        return parts.netloc.rpartition("@")[2] or parts.path
+
+    @cached_property
+    def _store(self) -> RunStore:
+        return RunStore(Link(self.url), self.settings.keep_steps_seconds)
+
+    @contextmanager
+    def connected(self) -> Iterator[RunStore]:
+        """The store, with the embedded engine brought up and Redis's errors put in plain words."""
+        if self.embedded:
+            self.embedded.ensure(self.tell)
+        try:
+            yield self._store
+        except RedisError as error:
+            raise EngineError(self._explain(error)) from error
+
+    def _explain(self, error: RedisError) -> str:
+        where = f"Redis at {self.address}"
+        cause = self.settings.redact(str(error)).rstrip(".")
+        if isinstance(error, OutOfMemoryError) or "OOM command" in cause or "maxmemory" in cause:
+            return f"{where} is out of memory. Run `cyberine prune`, or raise its maxmemory."
+        if isinstance(error, AuthenticationError):
+            return f"{where} refused the login. Check the password in CYBERINE_REDIS_URL."
+        if self.embedded:
+            return f"The engine failed ({cause}). Its logs are in {self.embedded.folder}."
+        return f"Cannot use {where} ({cause}). Check CYBERINE_REDIS_URL, and that the server is up."
+
+    def binding(self, roles: Sequence[str], choices: Choices | None = None) -> dict[str, Any]:
+        """The fields of a run that tie it to this command's choices and workers."""
+        pool = self.embedded.bind() if self.embedded else CLUSTER
+        chosen = (choices or self.settings.choices).model_dump(mode="json", exclude_defaults=True)
+        return {
+            "pool": pool,
+            "queues": {role: queue(role, pool) for role in roles},
+            "choices": chosen,
+        }
+
+    def submit(
+        self,
+        kind: str,
+        request: Record,
+        *,
+        title: str,
+        roles: Sequence[str],
+        lane: Lane,
+        deadline: float,
+        run_id: str | None = None,
+        place: Place | None = None,
+        ceiling: float | None = None,
+        attended: bool = False,
+        choices: Choices | None = None,
+        inputs: Iterable[tuple[str, bytes]] = (),
+    ) -> Run:
+        """Store a run, which from then on ends by itself. `attended`: the caller will wait."""
+        if ceiling is not None and not 0 < ceiling < float("inf"):
+            raise UsageError("The cost ceiling must be a number of dollars above 0.")
+        if not 0 < deadline < float("inf"):
+            raise UsageError("The deadline must be a number of minutes above 0.")
+        run = Run(
+            id=run_id or new_run_id(),
+            format=FORMAT,
+            kind=kind,
+            title=title,
+            request=request.model_dump(mode="json"),
+            lane=lane,
+            attended=attended,
+            place=place,
+            ceiling=ceiling,
+            deadline=deadline,
+            created=time.time(),
+            **self.binding(roles, choices),
+        )
+        if self.embedded and shutil.disk_usage(self.embedded.folder).free < _LEAST_FREE_BYTES:
+            raise EngineError(f"The disk of {self.settings.home} is full. Free 50 MB or more.")
+        with self.connected() as store:
+            if not self.embedded:
+                self._expect_workers(store, run)
+            store.upload(run.id, inputs)
+            store.create(run)
+        return run
+
+    def _expect_workers(self, store: RunStore, run: Run) -> None:
+        """Somebody who waits is refused; a run that is only submitted can wait for its workers."""
+        patience = time.monotonic() + _WORKERS_SECONDS * run.attended
+        while (problem := self.unserved(store, run)) and time.monotonic() < patience:
+            time.sleep(0.1)
+        if problem and run.attended:
+            raise EngineError(problem)
+        if problem:
+            self.tell(f"{problem} The run waits until then.")
+
+    def unserved(self, store: RunStore, run: Run) -> str | None:
+        """What to tell a person when one of the run's queues has no worker."""
+        served = {name for worker in store.workers() for name in worker.queues}
+        roles = [role for role, name in run.queues.items() if name not in served]
+        if not roles:
+            return None
+        missing = f"No worker is on the {' and '.join(roles)} queue{'s' * (len(roles) > 1)}."
+        if self.embedded:
+            return f"{missing} Its log is in {self.embedded.folder}."
+        where = " on the machine that has the repository" * ("build" in roles)
+        return f"{missing} Start one{where} with `cyberine worker --queues {','.join(roles)}`."
+
+    def find(self, prefix: str) -> Run:
+        with self.connected() as store:
+            return store.find(prefix)

@@ -1,0 +1,117 @@
+"""What works on this machine, and the fix for what does not."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from cyberine.api.client import Client
+from cyberine.api.engine import engine_status
+from cyberine.api.fleet import list_fleet
+from cyberine.api.tools import Tools
+from cyberine.errors import CyberineError
+from cyberine.llm.roster import Roster
+from cyberine.records import Record
+from cyberine.search.status import describe_backend
+from cyberine.text import counted
+from cyberine.web.render import browser_problem, find_browser
+
+Status = Literal["OK", "WARN", "FAIL", "SKIP"]
+_Line = tuple[Status, str, str]
+
+
+class Check(Record):
+    heading: str
+    status: Status
+    name: str
+    detail: str
+    """For a line that is not OK, the cause and the fix."""
+
+
+def examine(connect: Callable[[], Client], *, live: bool = False) -> list[Check]:
+    """`connect` is called here, because a bad setting is one of the things to report."""
+    try:
+        client = connect()
+    except CyberineError as error:
+        return [Check(heading="Settings", status="FAIL", name="settings", detail=str(error))]
+    parts = {"Engine": _engine, "Models": _models, "Fleet": _fleet, "Web search": _search}
+    parts |= {"Browser": _browser} | ({"Live": _live} if live else {})
+    return [
+        Check(heading=heading, status=status, name=name, detail=detail)
+        for heading, part in parts.items()
+        for status, name, detail in _guarded(heading, part(client))
+    ]
+
+
+def _guarded(heading: str, lines: Iterator[_Line]) -> Iterator[_Line]:
+    try:
+        yield from lines
+    except CyberineError as error:
+        yield "FAIL", heading.lower(), str(error)
+
+
+def _engine(client: Client) -> Iterator[_Line]:
+    with client.connected() as store:
+        info = store.redis.info()
+    status = engine_status(client)
+    yield "OK", "server", f"{status.server}, {status.mode}, at {status.address}"
+    if client.embedded:
+        yield "OK", "workers", "started when a run needs them"
+        return
+    if not info["aof_enabled"]:
+        yield "WARN", "persistence", "a restart of Redis loses runs. Set `appendonly yes`."
+    if info["maxmemory"] and info["maxmemory_policy"] != "noeviction":
+        yield "WARN", "eviction", "Redis may drop stored runs. Set `maxmemory-policy noeviction`."
+    for role in ("fetch", "llm"):
+        if serving := sum(role in worker.queues for worker in status.workers):
+            yield "OK", f"{role} queue", counted(serving, "worker")
+        else:
+            yield "FAIL", f"{role} queue", f"no worker. Run `cyberine worker --queues {role}`."
+
+
+def _on_cluster(client: Client) -> str:
+    return "" if client.embedded else " (On this machine; --live asks the cluster's workers.)"
+
+
+def _models(client: Client) -> Iterator[_Line]:
+    settings = client.settings
+    roster = Roster(settings.access, settings.choices, settings.environ)
+    if roster.problem:
+        yield "WARN", "model", f"Reports are evidence only. {roster.problem}{_on_cluster(client)}"
+        return
+    for member in roster.everyone():
+        yield "OK", member.id, f"{member.model} at {member.host}, billed to {member.account}"
+    for note in roster.notes:
+        yield "WARN", "model", note
+
+
+def _fleet(client: Client) -> Iterator[_Line]:
+    settings = client.settings
+    enabled = [entry.id for entry in list_fleet(settings) if entry.enabled]
+    yield "OK", "enabled", ", ".join(enabled) or f"none; {settings.fleet_file} is optional"
+    path = settings.environ.get("PATH", "")
+    for worker in settings.choices.workers:
+        if worker.enabled and worker.command and not shutil.which(worker.command[0], path=path):
+            fix = f"Install it, or run `cyberine fleet disable {worker.id}`."
+            yield "WARN", worker.id, f"{worker.command[0]} is not on PATH. {fix}"
+
+
+def _search(client: Client) -> Iterator[_Line]:
+    can_search, detail = describe_backend(client.settings, client.settings.choices)
+    yield "OK" if can_search else "WARN", "web search backend", detail + _on_cluster(client)
+
+
+def _browser(client: Client) -> Iterator[_Line]:
+    if problem := browser_problem(client.settings):
+        yield "WARN", "browser", f"Optional, for pages that need scripts. {problem}"
+    else:
+        yield "OK", "browser", str(find_browser(client.settings))
+
+
+def _live(client: Client) -> Iterator[_Line]:
+    probes = Tools(client).probe()
+    for probe in probes.models:
+        yield "OK" if probe.ok else "FAIL", probe.name, probe.detail
+    # Engines block now and then, so one of them is a failure only when all are.
+    failed: Status = "WARN" if any(probe.ok for probe in probes.search) else "FAIL"
+    for probe in probes.search:
+        yield "OK" if probe.ok else "SKIP" if probe.skipped else failed, probe.name, probe.detail

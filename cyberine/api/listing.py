@@ -1,0 +1,39 @@
+"""The registry of runs, a short entry for each."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from cyberine.api.client import Client
+from cyberine.records import Record
+from cyberine.runs.model import State
+
+
+class Listed(Record):
+    run_id: str
+    kind: str
+    question: str
+    """Or the task, for a coding run."""
+    state: State
+    degraded: bool
+    place_in_queue: int | None
+    created_at: datetime
+    summary: dict[str, Any]
+
+
+def list_runs(client: Client, limit: int = 0, offset: int = 0) -> tuple[list[Listed], int]:
+    """The newest runs, all of them with a `limit` of 0, and how many there are."""
+    with client.connected() as store:
+        entries = [
+            Listed(
+                run_id=run.id,
+                kind=run.kind,
+                question=run.title,
+                state=run.state,
+                degraded=run.degraded,
+                place_in_queue=store.place_in_queue(run) if run.state == "queued" else None,
+                created_at=datetime.fromtimestamp(int(run.created), UTC),
+                summary=run.summary,
+            )
+            for run in store.recent(limit, offset)
+        ]
+        return entries, store.count()

@@ -1,0 +1,144 @@
+"""A run as its caller holds it: follow it, wait for it, stop it, read its result."""
+
+import time
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from cyberine.api.client import Client
+from cyberine.errors import EngineError
+from cyberine.runs.delivery import REPORT, deliver, new_place
+from cyberine.runs.envelope import Envelope, envelope
+from cyberine.runs.link import LOST
+from cyberine.runs.model import Event, Place, Run
+from cyberine.runs.queues import machine
+
+E = TypeVar("E", bound=Envelope, covariant=True)
+
+# By name, so that a command imports only the kind that it meets.
+_ENVELOPES = {"research": "cyberine.api.research:Research", "coding": "cyberine.api.coding:Race"}
+_POLL_SECONDS = 1
+_UNSERVED_SECONDS = 10
+_OUTAGE_SECONDS = 120
+
+
+class RunHandle(Generic[E]):
+    def __init__(self, client: Client, run: Run) -> None:
+        self.client = client
+        self.id = run.id
+        self.kind = run.kind
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} run {self.id}>"
+
+    def status(self) -> Run:
+        with self.client.connected() as store:
+            return store.get(self.id)
+
+    def events(self, timeout: float | None = None) -> Iterator[Event]:
+        """All that has happened, and then what happens, until the run ends.
+
+        Events of the stage "queue" and "engine" say why it is waiting.
+        """
+        deadline = None if timeout is None else time.monotonic() + timeout
+        cursor, said, fine, wait = "0", None, time.monotonic(), 0.0
+        while True:
+            try:
+                with self.client.connected() as store:
+                    entries = store.events(self.id, cursor, wait=wait)
+                    run = store.get(self.id)
+                    # The end is stored with its event, so this second look misses nothing.
+                    entries = store.events(self.id, cursor) if run.finished else entries
+                    delay = None if entries or run.finished or not wait else self._delay(run)
+            except EngineError as error:
+                lost = isinstance(error.__cause__, LOST)
+                if not lost or time.monotonic() - fine > _OUTAGE_SECONDS:
+                    raise
+                entries, run, delay = [], None, ("engine", f"{error} Still trying.")
+                time.sleep(0.2)
+            else:
+                fine = time.monotonic()
+            cursor = entries[-1][0] if entries else cursor
+            yield from (event for _, event in entries)
+            if run and run.finished:
+                return
+            if delay and delay != said:
+                yield Event(at=time.time(), stage=delay[0], text=delay[1])
+            said = delay or said
+            wait = _POLL_SECONDS if deadline is None else min(deadline - time.monotonic(), 1)
+            if wait <= 0:
+                raise TimeoutError(f"Run {self.id} has not ended. It goes on; wait for it again.")
+
+    def _delay(self, run: Run) -> tuple[str, str] | None:
+        with self.client.connected() as store:
+            starting = self.client.embedded and time.time() - run.created < _UNSERVED_SECONDS
+            if not starting and (problem := self.client.unserved(store, run)):
+                return "engine", problem
+            place = store.place_in_queue(run)
+        return ("queue", f"number {place} in the queue") if place and not starting else None
+
+    def latest(self) -> str | None:
+        """What an unfinished run is doing, or waiting for."""
+        with self.client.connected() as store:
+            run, events = store.get(self.id), store.events(self.id)
+        if run.finished:
+            return None
+        if delay := self._delay(run):
+            return delay[1]
+        return f"{events[-1][1].stage}: {events[-1][1].text}" if events else "starting"
+
+    def wait(self, timeout: float | None = None) -> E:
+        """The envelope once the run has ended, however it ended. Its files are written by then."""
+        for _ in self.events(timeout):
+            pass
+        return self.result(write_files=True)
+
+    def result(self, *, write_files: bool = False) -> E:
+        """The envelope as it is now."""
+        module, _, name = _ENVELOPES[self.kind].partition(":")
+        with self.client.connected() as store:
+            run = store.get(self.id)
+            place = self._place(run, write_files)
+            if write_files and place and run.finished:
+                here = place == run.place
+                if not (here and run.delivered and (place.folder / "run.json").exists()):
+                    deliver(
+                        store, run.model_copy(update={"delivered": here and run.delivered}), place
+                    )
+                if here and not run.delivered:
+                    store.update(run.id, delivered=True)
+            data = envelope(store, run, place)
+        typed: E = getattr(import_module(module), name).model_validate(data)
+        return typed
+
+    def _place(self, run: Run, write_files: bool) -> Place | None:
+        """Another machine's paths mean nothing here, so its runs land under this folder."""
+        if not run.place or run.place.machine == machine():
+            return run.place
+        if not (write_files and run.finished):
+            return None
+        return new_place(run.id, Path.cwd(), title=run.title if run.place.out else "")
+
+    def file(self, name: str = REPORT) -> bytes | None:
+        with self.client.connected() as store:
+            return store.file(self.id, name)
+
+    def cancel(self) -> bool:
+        """Stop it and its spending. False if it had ended already."""
+        with self.client.connected() as store:
+            return store.end(self.id, "cancelled")
+
+    def resume(self, max_cost: float | None = None) -> None:
+        """Continue a failed, cancelled or degraded run, with today's keys and settings."""
+        run = self.status()
+        binding: dict[str, Any] = self.client.binding(list(run.queues))
+        binding["choices"] = run.choices | binding["choices"]
+        with self.client.connected() as store:
+            store.resume(self.id, **binding, ceiling=max_cost or run.ceiling)
+
+
+def open_run(prefix: str, client: Client | None = None) -> RunHandle[Envelope]:
+    """The run whose id starts with `prefix`."""
+    client = client or Client()
+    return RunHandle(client, client.find(prefix))

@@ -1,0 +1,130 @@
+"""Search, fetch and images on their own. Workers serve them, since keys and guard are theirs."""
+
+import datetime
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cyberine.api.client import Client
+from cyberine.api.inputs import as_list, checked_text, checked_url, steering_of
+from cyberine.api.run import RunHandle
+from cyberine.errors import Failure, UsageError
+from cyberine.files import write_atomically
+from cyberine.records import Record
+from cyberine.runs.delivery import slug
+from cyberine.runs.store import RESULT
+from cyberine.search.model import SearchResult
+from cyberine.tools.model import (
+    Fetched,
+    FetchRequest,
+    FetchResult,
+    ImagesRequest,
+    Probes,
+    SearchRequest,
+)
+from cyberine.web.images.model import ImageSearch
+
+R = TypeVar("R", bound=Record)
+LONGEST_QUERY = 1000
+MOST_URLS = 1000
+MOST_IMAGES = 20
+_CEILING = 1
+_DEADLINE_SECONDS = 1800
+
+
+class Tools:
+    """A tool that fails as a whole raises `Failure`."""
+
+    def __init__(self, client: Client | None = None) -> None:
+        self._client = client or Client()
+
+    def web_search(
+        self,
+        query: str,
+        *,
+        sites: str | Sequence[str] = (),
+        exclude_sites: str | Sequence[str] = (),
+        since: datetime.date | str | None = None,
+    ) -> SearchResult:
+        query = checked_text(query, "query", LONGEST_QUERY)
+        request = SearchRequest(query=query, steering=steering_of(sites, exclude_sites, since))
+        return self._call("search", request, SearchResult)[0]
+
+    def fetch_url(self, url: str) -> Fetched:
+        return self.fetch([url])[0]
+
+    def fetch(
+        self,
+        urls: str | Sequence[str],
+        *,
+        referer: str | None = None,
+        session: str | None = None,
+        screenshots: Path | None = None,
+    ) -> list[Fetched]:
+        """One entry for each URL, in order; one that failed has its `error`."""
+        given = [checked_text(url, "URL", 8000) for url in as_list(urls)]
+        if not 1 <= len(given) <= MOST_URLS:
+            raise UsageError(f"Give from 1 to {MOST_URLS:,} URLs.")
+        request = FetchRequest(
+            urls=given,
+            referer=referer and checked_url(referer),
+            session=session,
+            screenshots=screenshots is not None,
+        )
+        result, files = self._call("fetch", request, FetchResult)
+
+        def saved(page: Fetched) -> Fetched:
+            if not (screenshots and page.screenshot):
+                return page
+            name = f"{slug(page.url.partition('://')[2])}-{Path(page.screenshot).name}"
+            path = save(screenshots / name, files[page.screenshot])
+            return page.model_copy(update={"screenshot": str(path)})
+
+        return list(map(saved, result.pages))
+
+    def images(self, query: str, limit: int = 5) -> ImageSearch:
+        if not 1 <= limit <= MOST_IMAGES:
+            raise UsageError(f"Ask for 1 to {MOST_IMAGES} images.")
+        request = ImagesRequest(query=checked_text(query, "query", LONGEST_QUERY), limit=limit)
+        return self._call("images", request, ImageSearch)[0]
+
+    def probe(self) -> Probes:
+        """Try each search provider and each model once, for real."""
+        return self._call("probe", Record(), Probes, roles=("fetch", "llm"))[0]
+
+    def _call(
+        self, kind: str, request: Record, result: type[R], roles: Sequence[str] = ("fetch",)
+    ) -> tuple[R, dict[str, bytes]]:
+        run = self._client.submit(
+            kind,
+            request,
+            title=kind,
+            roles=roles,
+            lane="tool",
+            attended=True,
+            ceiling=_CEILING,
+            deadline=_DEADLINE_SECONDS,
+        )
+        handle: RunHandle[Any] = RunHandle(self._client, run)
+        try:
+            for event in handle.events():
+                if event.stage == "engine":
+                    self._client.tell(event.text)
+        except KeyboardInterrupt:
+            handle.cancel()
+            raise
+        with self._client.connected() as store:
+            run, files = store.get(run.id), store.files(run.id)
+            store.remove(run.id)
+        if run.state != "completed":
+            raise Failure(run.error or f"The {kind} was {run.state}.")
+        return result.model_validate_json(files[RESULT]), files
+
+
+def save(path: Path, data: bytes) -> Path:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+    return path.absolute()

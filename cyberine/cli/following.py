@@ -1,0 +1,108 @@
+"""Following a run in the terminal, and ending the command as the run ended."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any, NoReturn, Protocol, cast
+
+import typer
+
+from cyberine.api.run import RunHandle
+from cyberine.cli.frame import dollars, out_json, tell
+from cyberine.runs.envelope import Envelope
+from cyberine.runs.model import Event
+from cyberine.text import one_line
+
+INTERRUPTED = 130
+_FATES = ("verified", "dropped", "unchecked")
+_KEPT_ON_SCREEN = ("notice", "engine")
+
+
+class View(Protocol):
+    """How one kind of run is shown: the module `<kind>_view`."""
+
+    def summary(self, result: Any) -> None: ...
+
+    def digest(self, result: Any) -> None: ...
+
+    def exit_status(self, result: Any) -> int:
+        """For a run that completed."""
+
+
+def view(kind: str) -> View:
+    return cast(View, import_module(f"cyberine.cli.{kind}_view"))
+
+
+def cost_of(result: Envelope) -> str:
+    known = sum(line.dollars or 0 for line in result.ledger)
+    unpriced = ", ".join(line.item for line in result.ledger if line.dollars is None)
+    if not unpriced:
+        return dollars(result.cost)
+    return f"unknown (no price for {unpriced}" + (f"; the rest {dollars(known)})" if known else ")")
+
+
+def follow(run: RunHandle[Envelope], *, as_json: bool, cancels: bool) -> NoReturn:
+    """Show progress until the run ends, then its result. Ctrl-C `cancels` it, or only leaves."""
+    try:
+        (_draw if sys.stderr.isatty() else _log)(run.events())
+    except KeyboardInterrupt:
+        if cancels and run.cancel():
+            tell(
+                f"Cancelled: run {run.id} spends no more. `cyberine resume {run.id}` continues it."
+            )
+        elif not cancels:
+            tell(f"Run {run.id} goes on. `cyberine cancel {run.id}` stops its spending.")
+        raise typer.Exit(INTERRUPTED) from None
+    result = run.result(write_files=True)
+    if as_json:
+        out_json(result)
+    else:
+        view(run.kind).summary(result)
+    if result.state != "completed":
+        cause = f"failed: {result.error.rstrip('.')}" if result.error else f"was {result.state}"
+        tell(f"Run {run.id} {cause}. See `cyberine digest {run.id}`.")
+        raise typer.Exit(1)
+    raise typer.Exit(view(run.kind).exit_status(result))
+
+
+def _log(events: Iterable[Event]) -> None:
+    for event in events:
+        if event.stage != "end":
+            tell(f"[{event.stage}] {f'{event.angle}: ' if event.angle else ''}{event.text}")
+
+
+def _draw(events: Iterable[Event]) -> None:
+    """A line for each stage and angle, which changes in place."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.table import Table
+    from rich.text import Text
+
+    rows: dict[tuple[str, str], str] = {}
+    fates: Counter[str] = Counter()
+    began, spinner = time.monotonic(), Spinner("dots")
+
+    def table() -> Table:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(style="bold", no_wrap=True, min_width=6)
+        grid.add_column(no_wrap=True, overflow="ellipsis", ratio=1)
+        grid.expand = True
+        for (stage, angle), text in rows.copy().items():
+            grid.add_row(stage, Text.assemble((f"{angle}  " if angle else "", "cyan"), text))
+        grid.add_row(spinner, Text(f"{time.monotonic() - began:.0f} s", "dim"))
+        return grid
+
+    console = Console(stderr=True)
+    with Live(console=console, get_renderable=table, transient=True, refresh_per_second=8):
+        for event in events:
+            if event.stage in _KEPT_ON_SCREEN:
+                console.print(Text(one_line(event.text)))
+            elif event.stage in _FATES:
+                fates[event.stage] += 1
+                rows["votes", ""] = ", ".join(f"{n} {fate}" for fate, n in fates.items())
+            elif event.stage != "end":
+                rows.pop(("queue", ""), None)
+                rows[event.stage, one_line(event.angle or "")] = one_line(event.text)

@@ -1,0 +1,107 @@
+"""`research` and `submit research`."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyberine.cli.frame import (
+    ExcludedSites,
+    Json,
+    MaxCost,
+    Since,
+    Sites,
+    client,
+    command,
+    group,
+    out,
+    out_json,
+)
+
+
+class Depth(StrEnum):
+    quick = "quick"
+    deep = "deep"
+    max = "max"
+
+
+Question = Annotated[str, typer.Argument(metavar="QUESTION", help="What to find out, in quotes.")]
+DepthOption = Annotated[
+    Depth | None,
+    typer.Option(
+        case_sensitive=False, help="3, 5 or 7 angles, with 2, 3 or 5 skeptics. Default: deep."
+    ),
+]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--source", metavar="PATH_OR_URL", help="Use this file, folder or page. Repeatable."
+    ),
+]
+AlsoWeb = Annotated[bool, typer.Option("--web", help="Search the web as well as --source.")]
+
+
+def _research(*, waits: bool) -> Callable[..., None]:
+    def research(
+        question: Question,
+        depth: DepthOption = None,
+        source: Sources = None,
+        web: AlsoWeb = False,
+        report: Annotated[
+            Path | None,
+            typer.Option("--out", help="The report file. Default: .local/research/SLUG.md."),
+        ] = None,
+        max_cost: MaxCost = None,
+        max_minutes: Annotated[
+            float | None,
+            typer.Option(metavar="MINUTES", help="After this long, write what there is."),
+        ] = None,
+        images: Annotated[bool, typer.Option("--images", help="Add licensed images.")] = False,
+        site: Sites = None,
+        exclude_site: ExcludedSites = None,
+        since: Since = None,
+        as_json: Json = False,
+    ) -> None:
+        from cyberine.api.research import Options, start
+        from cyberine.cli.following import follow
+
+        options = Options(
+            depth=depth.value if depth else None,
+            sources=source or (),
+            web=web,
+            out=report,
+            max_cost=max_cost,
+            max_minutes=max_minutes,
+            images=images,
+            sites=site or (),
+            exclude_sites=exclude_site or (),
+            since=since,
+            client=client(),
+        )
+        run = start(question, options, attended=waits)
+        if waits:
+            follow(run, as_json=as_json, cancels=True)
+        elif as_json:
+            out_json(run.result())
+        else:
+            out(run.id)
+
+    research.__doc__ = (
+        "Research a question and write a cited report."
+        if waits
+        else "Start research and print its id."
+    )
+    return research
+
+
+app = group()
+command(app, 'cyberine research "What limits the size of a run?" --source docs')(
+    _research(waits=True)
+)
+
+_EXAMPLE = 'cyberine wait $(cyberine submit research "Is HTTP/3 faster?")'
+submit = group("Start a run and return at once.", _EXAMPLE)
+command(submit, _EXAMPLE)(_research(waits=False))
+app.add_typer(submit, name="submit")

@@ -1,0 +1,66 @@
+"""`doctor` and `fleet list|enable|disable`."""
+
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from cyberine.cli.frame import Json, client, command, group, out, out_json, out_table
+from cyberine.text import one_line
+
+app = group()
+fleet = group("The workers and search seats in fleet.json.", "cyberine fleet list")
+app.add_typer(fleet, name="fleet")
+Name = Annotated[str, typer.Argument(metavar="ID", help="An id from `cyberine fleet list`.")]
+
+
+@command(app, "cyberine doctor --live")
+def doctor(
+    live: Annotated[
+        bool, typer.Option("--live", help="Also try each provider and model once. May cost cents.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Check the engine, models, fleet, web search and browser."""
+    from cyberine.api.doctor import examine
+
+    checks = examine(client, live=live)
+    if as_json:
+        out_json(checks)
+    else:
+        for heading, its in groupby(checks, key=lambda check: check.heading):
+            out(f"{heading}:")
+            for check in its:
+                out(f"  [{check.status}] {check.name}: {one_line(check.detail)}")
+    raise typer.Exit(any(check.status == "FAIL" for check in checks))
+
+
+@command(fleet, "cyberine fleet list --json", name="list")
+def list_fleet(as_json: Json = False) -> None:
+    """Show each worker and seat, and whether it is on."""
+    from cyberine.api.fleet import list_fleet
+
+    entries = list_fleet(client().settings)
+    if as_json:
+        out_json(entries)
+        return
+    rows = [(each.id, each.kind, "on" if each.enabled else "off", each.detail) for each in entries]
+    out_table([("ID", "KIND", "STATE", "RUNS"), *rows])
+
+
+@command(fleet, "cyberine fleet enable codex")
+def enable(name: Name) -> None:
+    """Turn a worker or seat on."""
+    from cyberine.api.fleet import set_enabled
+
+    set_enabled(client().settings, name, enabled=True)
+    out(f"{name} is on.")
+
+
+@command(fleet, "cyberine fleet disable loop-openrouter-build")
+def disable(name: Name) -> None:
+    """Turn a worker or seat off."""
+    from cyberine.api.fleet import set_enabled
+
+    set_enabled(client().settings, name, enabled=False)
+    out(f"{name} is off.")

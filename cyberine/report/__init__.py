@@ -1,0 +1,1 @@
+"""A report as data, and the forms in which people read it."""

@@ -1,0 +1,93 @@
+"""Everything that the angles found, joined for the skeptics and the writer."""
+
+from collections.abc import Mapping, Sequence
+
+from cyberine.evidence.corpus import Corpus
+from cyberine.evidence.explore import best_passages
+from cyberine.evidence.independence import Independence
+from cyberine.evidence.source import Passage, Source
+from cyberine.records import Record
+from cyberine.research.library import Library
+from cyberine.research.merge import Case, build_case, merge
+from cyberine.research.request import Request, Track
+from cyberine.research.result import Plan, Problem, Reading
+from cyberine.research.rounds import Round
+from cyberine.research.wording import distinct
+
+_PASSAGES = {"quick": 6, "deep": 8, "max": 16}
+_LEAST_COVERAGE = 0.25
+_LEAST_SHARE_OF_BEST = 0.45
+
+
+class Dossier(Record):
+    cases: tuple[Case, ...]
+    passages: tuple[Passage, ...]
+    """The best for the question itself, which make the report when no claim does."""
+    own_urls: tuple[str, ...]
+    """Those of the user's sources that a case draws on, or that a model saw."""
+    seen: tuple[str, ...]
+    gaps: tuple[str, ...]
+    failed_angles: dict[str, str]
+    unanswered: tuple[str, ...]
+    reading: Reading
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+
+
+def relevant_passages(corpus: Corpus, questions: Sequence[str], limit: int) -> list[Passage]:
+    """The best passages for the first of the questions that any passage speaks to."""
+    for question in questions:
+        hits = best_passages(corpus, question, limit)
+        if any(hit.coverage >= _LEAST_COVERAGE for hit in hits):
+            floor = _LEAST_SHARE_OF_BEST * max(hit.score for hit in hits)
+            return [hit.passage for hit in hits if hit.score >= floor]
+    return []
+
+
+def assemble(
+    request: Request,
+    plan: Plan,
+    tracks: Mapping[Track, Sequence[Round]],
+    library: Library,
+    pages: Sequence[Source],
+) -> Dossier:
+    """Tracks are taken in their given order, so it does not matter which finished first."""
+    rounds = [each for track in tracks.values() for each in track]
+    on_web = [each for track, its in tracks.items() if not track.own for each in its]
+    sources = [*library.sources, *pages]
+    corpus = Corpus(sources) if pages else library.corpus
+    independence = Independence(sources)
+    findings = merge(finding for each in rounds for finding in each.extracted.findings)
+    cases = tuple(build_case(finding, corpus, independence) for finding in findings)
+
+    seen = [url for each in rounds for url in each.extracted.seen]
+    touched = {*seen, *(passage.url for case in cases for passage in case.others)}
+    problems = [*library.problems, *(p for each in rounds for p in each.gathered.problems)]
+    # A planner's queries may be in the sources' language where the question is not.
+    rewordings = plan.queries[request.angles[0]] if plan.planner else ()
+    questions = [request.question, plan.core, *rewordings]
+    return Dossier(
+        cases=cases,
+        passages=tuple(relevant_passages(corpus, questions, _PASSAGES[request.depth])),
+        own_urls=tuple(source.url for source in library.sources if source.url in touched),
+        seen=tuple(dict.fromkeys(seen)),
+        gaps=tuple(distinct(gap for its in tracks.values() for gap in _last_gaps(its))),
+        failed_angles={
+            str(track): its[-1].error for track, its in tracks.items() if its and its[-1].error
+        },
+        unanswered=tuple(why for each in rounds for why in each.gathered.unanswered),
+        reading=Reading(
+            searches=len(distinct(query for each in on_web for query in each.gathered.queries)),
+            rounds=max(map(len, tracks.values()), default=0),
+            pages=len({url for each in rounds for url in each.gathered.read}),
+            pages_kept=len(pages),
+            own_sources=len(library.sources),
+            passages_seen=len(seen),
+        ),
+        problems=tuple(dict.fromkeys(problems)),
+        notes=tuple(distinct(note for each in rounds for note in each.extracted.notes)),
+    )
+
+
+def _last_gaps(rounds: Sequence[Round]) -> tuple[str, ...]:
+    return next((each.extracted.gaps for each in reversed(rounds) if each.extracted.seen), ())

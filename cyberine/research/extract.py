@@ -1,0 +1,110 @@
+"""Having a model turn one round's passages into atomic claims."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from cyberine.llm.door import Models
+from cyberine.llm.prompts import Prompt
+from cyberine.records import Record
+from cyberine.report.model import Evidence
+from cyberine.research.excerpts import PROMPTS, Excerpts
+from cyberine.research.gather import Gathered
+from cyberine.research.plan import Text
+from cyberine.research.request import Request, Track
+from cyberine.research.result import Plan
+from cyberine.research.wording import clean, distinct
+
+Basis = Literal["fact", "maker-fact", "maker-boast"]
+_MOST_FINDINGS = 6
+_MOST_CLAIMS = 4
+_MOST_SENTENCES = 6
+_KNOWN_CLAIMS = 15
+
+
+class Candidate(Record):
+    """A claim that no skeptic has seen yet."""
+
+    text: str
+    evidence: tuple[Evidence, ...]
+    basis: Basis = "fact"
+
+
+class Extracted(Record):
+    findings: tuple[tuple[Candidate, ...], ...] = ()
+    gaps: tuple[str, ...] = ()
+    queries: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()
+    """The URL of each passage that the model saw."""
+    notes: tuple[str, ...] = ()
+    seconds: float = 0
+
+    @property
+    def claims(self) -> list[Candidate]:
+        return [claim for finding in self.findings for claim in finding]
+
+
+class _Claim(BaseModel):
+    claim: str
+    sentences: list[int] = Field(min_length=1)
+    basis: Basis = "fact"
+
+
+class _Finding(BaseModel):
+    claims: list[_Claim] = Field(min_length=1)
+
+
+class Extraction(BaseModel):
+    findings: list[_Finding]
+    gaps: list[str] = Field(default_factory=list)
+    queries: list[Text] = Field(default_factory=list)
+
+
+def extract(
+    models: Models,
+    request: Request,
+    plan: Plan,
+    track: Track,
+    gathered: Gathered,
+    earlier: Sequence[Extracted],
+    *,
+    last: bool,
+) -> Extracted:
+    excerpts = partial(Excerpts, gathered.passages)
+    known = [claim.text for before in earlier for claim in before.claims][-_KNOWN_CLAIMS:]
+
+    def prompt(room: int) -> Prompt:
+        return PROMPTS.render(
+            "extract",
+            question=request.question,
+            plan=plan,
+            angle=track.angle,
+            excerpts=excerpts(room),
+            known=known,
+            last=last,
+        )
+
+    reader = models.roster.reader()
+    answer = models.ask(reader, prompt, Extraction, name=f"extract/{track}", max_tokens=1200)
+    shown, reply = excerpts(answer.room), answer.value
+    findings = [
+        tuple(filter(None, (_candidate(claim, shown) for claim in finding.claims[:_MOST_CLAIMS])))
+        for finding in reply.findings[:_MOST_FINDINGS]
+    ]
+    return Extracted(
+        findings=tuple(filter(None, findings)),
+        gaps=tuple(distinct(clean(gap, 200) for gap in reply.gaps)[:3]),
+        queries=tuple(distinct(clean(query, 200) for query in reply.queries)),
+        seen=tuple(passage.url for passage in shown.passages),
+        notes=answer.notes,
+        seconds=answer.seconds,
+    )
+
+
+def _candidate(claim: _Claim, shown: Excerpts) -> Candidate | None:
+    evidence = tuple(shown.quotes(claim.sentences[:_MOST_SENTENCES]))
+    text = clean(claim.claim, quoted=" ".join(each.quote for each in evidence))
+    usable = evidence and any(char.isalnum() for char in text)
+    return Candidate(text=text, evidence=evidence, basis=claim.basis) if usable else None

@@ -1,0 +1,132 @@
+"""The plan race: planners reframe the question, and judges pick the framing for every angle."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StringConstraints, create_model
+
+from cyberine.errors import Failure
+from cyberine.evidence.words import content_words, count_words, language_of
+from cyberine.llm.door import Models
+from cyberine.llm.roster import Member, Roster
+from cyberine.records import Record
+from cyberine.research.excerpts import PROMPTS
+from cyberine.research.request import Complexity, Request
+from cyberine.research.result import Plan
+from cyberine.research.wording import clean, distinct
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+JUDGES = ("fidelity", "coverage", "searchability")
+_FRAMINGS = ("literal", "decision")
+_COMPARES = re.compile(r"\b(?:vs|versus|compar\w+|trade-?offs?|pros and cons|landscape)\b", re.I)
+# What each angle adds to an English question's keywords when no model writes the queries.
+_LEANINGS = {
+    "by-time": "{year}",
+    "by-source-type": "documentation",
+    "by-perspective": "explained",
+    "by-counter": "problems",
+    "by-domain-specific": "specification",
+    "by-edge-case": "exceptions",
+}
+
+
+class Planned(Record):
+    plan: Plan
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+    """Why no planner gave a plan."""
+
+
+class Choice(BaseModel):
+    best: int
+
+
+@cache
+def _framing(angles: tuple[str, ...]) -> type[Any]:
+    lists: dict[str, Any] = dict.fromkeys(angles, (list[Text], Field(min_length=1)))
+    return create_model(
+        "Framing",
+        core=(Text, ...),
+        scope=(str, ...),
+        complexity=(Complexity, ...),
+        options=(list[str], ...),
+        criteria=(list[str], ...),
+        queries=(create_model("Queries", **lists), ...),
+    )
+
+
+def racers(roster: Roster) -> list[tuple[Member, str]]:
+    """Each planner with its framing. A fleet of one races against itself."""
+    planners = roster.planners()
+    seats = range(max(len(planners), len(_FRAMINGS)))
+    return [(planners[n % len(planners)], _FRAMINGS[n % len(_FRAMINGS)]) for n in seats]
+
+
+def draft(models: Models, request: Request, racer: int) -> Planned:
+    member, framing = racers(models.roster)[racer]
+    prompt = PROMPTS.render("plan", request=request, framing=framing)
+    answer = models.ask(
+        member, lambda _: prompt, _framing(request.angles), name="plan", max_tokens=900
+    )
+    reply = answer.value
+    core = clean(reply.core, 2000) or request.question
+    plan = Plan(
+        core=core,
+        scope=clean(reply.scope),
+        complexity=reply.complexity,
+        options=tuple(distinct(clean(option, 60) for option in reply.options)[:8]),
+        criteria=tuple(distinct(clean(criterion, 60) for criterion in reply.criteria)[:6]),
+        queries={
+            angle: tuple(distinct(clean(query, 200) for query in queries)[:3] or [core])
+            for angle, queries in reply.queries.model_dump().items()
+        },
+        planner=member.id,
+        account=member.account,
+    )
+    return Planned(plan=plan, notes=answer.notes)
+
+
+def judge(models: Models, request: Request, plans: Sequence[Plan], seat: int) -> int:
+    """The index of the plan that one judge prefers. Each sees them unsigned, in another order."""
+    order = [(seat + offset) % len(plans) for offset in range(len(plans))]
+    shown = [plans[index] for index in order]
+    prompt = PROMPTS.render("judge", question=request.question, plans=shown, lens=JUDGES[seat])
+
+    def check(choice: Choice) -> None:
+        if not 1 <= choice.best <= len(plans):
+            raise ValueError(f"best must be from 1 to {len(plans)}")
+
+    member = models.roster.judge(strong=any(plan.complexity == "complex" for plan in plans))
+    answer = models.ask(member, lambda _: prompt, Choice, name="judge", max_tokens=40, check=check)
+    return order[answer.value.best - 1]
+
+
+def choose(request: Request, drafts: Sequence[Planned | Failure], votes: Sequence[int]) -> Planned:
+    """The plan with the most votes. A tie goes to the stronger planner."""
+    plans = [each for each in drafts if isinstance(each, Planned)]
+    if not plans:
+        return Planned(plan=_plain_plan(request), error=str(drafts[0]) if drafts else None)
+    return plans[max(range(len(plans)), key=votes.count)]
+
+
+def _plain_plan(request: Request) -> Plan:
+    """The plan when no model gives one."""
+    question = request.question
+    keywords = " ".join(content_words(question))
+    leanings = _LEANINGS if language_of(question) == "en" and keywords else {}
+    year = datetime.datetime.now(datetime.UTC).year
+    words = count_words(question)
+    hard = words > 25 or _COMPARES.search(question)
+    return Plan(
+        core=question,
+        complexity="complex" if hard else "moderate" if words > 10 else "simple",
+        queries={
+            angle: (f"{keywords} {leanings[angle].format(year=year)}",)
+            if angle in leanings
+            else (question,)
+            for angle in request.angles
+        },
+    )

@@ -1,0 +1,96 @@
+"""Background processes that hold a file lock for as long as they live.
+
+The lock says whether one runs, whoever started it and however it ended. So two commands never
+start two servers, and a new supervisor adopts what the last one left.
+"""
+
+import fcntl
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+_LOG_BYTES = 5_000_000
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[IO[str] | None]:
+    """The locked file, or None if it is taken and `wait` is off."""
+    with path.open("a+") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            yield None
+        else:
+            yield file
+
+
+@dataclass(frozen=True)
+class Daemon:
+    folder: Path
+    name: str
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / f"{self.name}.pid"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / f"{self.name}.log"
+
+    def pid(self) -> int | None:
+        """Its process id while it runs."""
+        if not self.lock.exists():
+            return None
+        with locked(self.lock, wait=False) as free:
+            return None if free else int(self.lock.read_text() or 0) or None
+
+    def start(
+        self, command: Sequence[str], env: Mapping[str, str]
+    ) -> subprocess.Popen[bytes] | None:
+        """Start it, unless it runs already."""
+        with locked(self.lock, wait=False) as lock:
+            if lock is None:
+                return None
+            lock.truncate(0)
+            long = self.log.exists() and self.log.stat().st_size > _LOG_BYTES
+            with self.log.open("wb" if long else "ab") as log:
+                process = subprocess.Popen(
+                    command,
+                    env=env,
+                    cwd=self.folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[lock.fileno()],
+                    start_new_session=True,
+                )
+            lock.write(str(process.pid))
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process
+
+    def signal(self, number: int) -> None:
+        if pid := self.pid():
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def last_words(self) -> str:
+        """The last line of its log."""
+        text = self.log.read_text(errors="replace").strip() if self.log.exists() else ""
+        return text.rpartition("\n")[2]
+
+
+def stop(daemons: Sequence[Daemon], grace: float) -> None:
+    """Ask them to finish, and kill those that have not within `grace` seconds."""
+    for number, seconds in ((signal.SIGTERM, grace), (signal.SIGKILL, 2)):
+        for daemon in daemons:
+            daemon.signal(number)
+        deadline = time.monotonic() + seconds
+        while any(daemon.pid() for daemon in daemons) and time.monotonic() < deadline:
+            time.sleep(0.02)

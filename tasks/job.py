@@ -1,0 +1,175 @@
+"""What every task shares: finding its run, dropping stale messages, and never raising."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from celery import chord, shared_task, signature
+from celery.canvas import Signature
+from celery.exceptions import Ignore
+from redis import RedisError
+
+from cyberine.errors import CyberineError, Failure, Stopped, UsageError
+from cyberine.records import Record
+from cyberine.runs.commons import RedisCommons
+from cyberine.runs.delivery import deliver
+from cyberine.runs.journal import RunJournal
+from cyberine.runs.model import CLUSTER, Run
+from cyberine.runs.queues import PRIORITY
+from cyberine.runs.runtime import Runtime
+from cyberine.runs.store import RESULT
+
+if TYPE_CHECKING:
+    from cyberine.llm.door import Models
+    from cyberine.tools.web import Web
+
+    Next = Signature[Any]
+else:
+    Next = Signature  # It is generic only in its stubs.
+
+T = TypeVar("T")
+P = ParamSpec("P")
+R = TypeVar("R", bound=Record)
+log = logging.getLogger(__name__)
+
+
+class Job:
+    """One task's view of its run."""
+
+    def __init__(self, runtime: Runtime, run: Run) -> None:
+        self.runtime = runtime
+        self.run = run
+        self.settings = runtime.settings
+        self.choices = runtime.choices(run)
+        self.journal = RunJournal(runtime.place, run)
+        link, worker = runtime.store.link, runtime.place.worker
+        self.commons = RedisCommons(link, worker, run.rank, self.journal.check)
+
+    def request(self, kind: type[R]) -> R:
+        return kind.model_validate(self.run.request)
+
+    @cached_property
+    def models(self) -> Models:
+        from cyberine.llm.door import Models
+
+        return Models(self.settings, self.choices, self.commons, self.journal)
+
+    @cached_property
+    def web(self) -> Web:
+        from cyberine.tools.web import Web
+
+        return Web(self.runtime, self.choices, self.journal)
+
+    def shelved(self, name: str, make: Callable[[], T]) -> T:
+        """Something of this run that is costly to load, kept for its other tasks on this worker."""
+        return self.runtime.shelved(f"{self.run.id}/{self.run.attempt}/{name}", make)
+
+    def finish(
+        self,
+        result: Record,
+        files: Mapping[str, bytes] | None = None,
+        *,
+        summary: Mapping[str, Any] | None = None,
+        degraded: bool = False,
+    ) -> None:
+        """Complete the run. `degraded` says that a resume could do better."""
+        store, run = self.runtime.store, self.run
+        store.put_files(run.id, {**(files or {}), RESULT: result.model_dump_json().encode()})
+        delivered = False
+        if run.place and run.pool != CLUSTER:
+            # Before the end, so that a kill in between writes the files twice rather than never.
+            ended = run.model_copy(update={"state": "completed", "ended": time.time()})
+            with suppress(UsageError):  # The client tries again, and says what is wrong.
+                deliver(store, ended, run.place)
+                delivered = True
+        ending = {"summary": dict(summary or {}), "degraded": degraded, "delivered": delivered}
+        store.end(run.id, "completed", attempt=run.attempt, **ending)
+
+
+@dataclass(frozen=True)
+class Step(Generic[P]):
+    """A task. Calling it gives the message that would run it, which carries ids alone."""
+
+    name: str
+    role: str
+
+    def __call__(self, job: Job, /, *args: P.args, **kwargs: P.kwargs) -> Next:
+        return signature(
+            self.name,
+            args=args,
+            kwargs={"run": job.run.id, "epoch": job.run.epoch, **kwargs},
+            immutable=True,
+            queue=job.run.queues[self.role],
+            priority=PRIORITY[job.run.lane],
+        )
+
+
+def step(role: str) -> Callable[[Callable[Concatenate[Job, P], Next | None]], Step[P]]:
+    """Make a task named `<module>.<function>`, on the queue for `role`.
+
+    The function returns what takes its place in the canvas, or None. A `Failure` that it lets
+    out fails the run; `alone` keeps one to its own stage.
+    """
+
+    def register(function: Callable[Concatenate[Job, P], Next | None]) -> Step[P]:
+        name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+        def task(self: Any, /, *args: Any, run: str, epoch: int, **kwargs: Any) -> None:
+            following = _perform(
+                self.app.runtime, run, epoch, lambda job: function(job, *args, **kwargs)
+            )
+            if following is not None:
+                self.replace(following)
+
+        shared_task(name=name, bind=True, typing=False)(task)
+        return Step(name, role)
+
+    return register
+
+
+def after(members: Iterable[Next], callback: Next) -> Next:
+    """A chord: the members in parallel, then the callback."""
+    header = list(members)
+    return chord(header, callback) if header else callback
+
+
+alone = suppress(Failure)
+"""Around a stage whose stored failure a later stage reads and reports."""
+
+
+def _perform(
+    runtime: Runtime, run_id: str, epoch: int, work: Callable[[Job], Next | None]
+) -> Next | None:
+    """`Ignore` ends a message without counting it towards its chord."""
+
+    def current() -> Run:
+        for run in runtime.store.get_many([run_id]):
+            if run.epoch == epoch and not run.finished:
+                return run
+        raise Ignore
+
+    run = current()
+    try:
+        following = work(Job(runtime, run))
+    except Stopped:
+        raise Ignore from None
+    except RedisError as error:
+        log.warning("Run %s waits for Redis: %s", run_id, error)  # The sweeper launches it again.
+        raise Ignore from None
+    except Exception as error:
+        if not isinstance(error, CyberineError):
+            log.exception("Run %s broke", run_id)
+        cause = str(error) if isinstance(error, CyberineError) else f"internal error: {error!r}"
+        runtime.store.end(
+            run_id, "failed", attempt=run.attempt, error=runtime.settings.redact(cause)
+        )
+        return None
+    if following is not None:
+        current()
+    return following

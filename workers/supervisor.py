@@ -1,0 +1,182 @@
+"""Keeps the embedded engine's server and workers running while they are needed, and no longer."""
+
+import json
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from subprocess import Popen
+
+from redis import RedisError
+
+from cyberine.runs import keys
+from cyberine.runs.embedded import Embedded
+from cyberine.runs.link import Link
+from cyberine.runs.processes import Daemon, locked
+from cyberine.runs.store import RunStore
+from cyberine.settings import PREFIX, load_settings
+
+_TICK_SECONDS = 0.1
+_RESTART_SECONDS = 0.5
+_MOST_FAILED_STARTS = 3
+# Only the pool used last stays warm for the whole idle time; the others give their memory back.
+_SPARE_POOL_SECONDS = 20
+
+
+class Supervisor:
+    def __init__(self, engine: Embedded, server_program: str) -> None:
+        self._engine = engine
+        self._program = server_program
+        self._store = RunStore(Link(engine.url))
+        self.children: dict[str, Popen[bytes]] = {}
+        self._started: dict[str, float] = {}
+        self._needed: dict[str, float] = {}
+        """When a run last needed each queue."""
+        self._failed_starts: Counter[str] = Counter()
+        self._dismissed: set[int] = set()
+        self._busy = time.time()
+
+    def tick(self) -> bool:
+        """Set right what differs from what is needed. False once the engine has shut down."""
+        self._keep_server()
+        with suppress(RedisError):
+            self._keep_workers(self._bound())
+            with locked(self._engine.gate, wait=False) as free:
+                if free:
+                    bound = self._bound()
+                    done = not bound and self._idle()
+                    self._forget_pools(bound, everything=done)
+                    if done:
+                        self._engine.stop_workers_and_server()
+                        self._engine.supervisor.lock.unlink()  # The next command starts another.
+                        return False
+        return True
+
+    def _bound(self) -> set[str]:
+        """The queues that unfinished runs are bound to."""
+        return {name for names in self._store.open_queues().values() for name in names}
+
+    def _idle(self) -> bool:
+        last = max(self._busy, self._engine.used.stat().st_mtime)
+        return time.time() - last > self._engine.settings.idle_seconds
+
+    def _start(self, daemon: Daemon, command: list[str], environment: dict[str, str]) -> None:
+        rested = time.time() - self._started.get(daemon.name, 0) > _RESTART_SECONDS
+        if rested and (child := daemon.start(command, environment)):
+            self._started[daemon.name] = time.time()
+            self.children[daemon.name] = child
+
+    def _keep_server(self) -> None:
+        engine = self._engine
+        options = {
+            "port": 0,
+            "unixsocket": engine.socket,
+            "unixsocketperm": 700,
+            "appendonly": "yes",
+            "appendfsync": "always",
+            # Plain commands, which Valkey and Redis both read, whichever of them wrote the file.
+            "aof-use-rdb-preamble": "no",
+            "save": "",
+            "dir": "data",
+            "loglevel": "warning",
+        }
+        command = [self._program, *(str(x) for k, v in options.items() for x in (f"--{k}", v))]
+        if engine.server.pid() and not engine.socket.exists() and self._settled(engine.server):
+            engine.server.signal(signal.SIGTERM)  # Something cleaned its socket away.
+        if engine.socket.parent != engine.folder:
+            engine.socket.parent.mkdir(mode=0o700, exist_ok=True)
+        self._start(engine.server, command, {})
+
+    def _settled(self, daemon: Daemon) -> bool:
+        return time.time() - self._started.get(daemon.name, 0) > _SPARE_POOL_SECONDS
+
+    def _pools(self) -> dict[str, float]:
+        """When each pool was last used, by a command or by a run."""
+        used = {file.stem: file.stat().st_mtime for file in self._engine.pools.glob("*.json")}
+        for name, moment in self._needed.items():
+            if (pool := name.partition(".")[2]) in used:
+                used[pool] = max(used[pool], moment)
+        return used
+
+    def _warm_pools(self) -> set[str]:
+        used = self._pools()
+        recent = {pool for pool, at in used.items() if time.time() - at < _SPARE_POOL_SECONDS}
+        return recent | ({max(used, key=used.__getitem__)} if used else set())
+
+    def _keep_workers(self, bound: set[str]) -> None:
+        now = time.time()
+        self._busy = now if bound else self._busy
+        self._needed = {
+            name: at for name, at in self._needed.items() if now - at < _SPARE_POOL_SECONDS
+        } | dict.fromkeys(bound, now)
+        warm = {f"{role}.{pool}" for pool in self._warm_pools() for role in ("fetch", "llm")}
+        wanted = warm | self._needed.keys()
+        for name in sorted(wanted):
+            self._keep_worker(name)
+        for worker in self._engine.workers():
+            if worker.name in wanted:
+                continue
+            if (pid := worker.pid()) is None:
+                worker.lock.unlink()
+                worker.log.unlink(missing_ok=True)
+            elif pid not in self._dismissed:  # A second signal would cut its draining short.
+                self._dismissed.add(pid)
+                worker.signal(signal.SIGTERM)
+
+    def _keep_worker(self, name: str) -> None:
+        role, _, pool = name.partition(".")
+        daemon, file = Daemon(self._engine.folder, name), self._engine.pools / f"{pool}.json"
+        if daemon.pid() or not file.exists():
+            return
+        if self._cannot_start(daemon):
+            return
+        record = json.loads(file.read_bytes())
+        python = record["python"] if Path(record["python"]).exists() else sys.executable
+        command = [python, "-P", "-m", "cyberine.workers.worker", role, "--pool", pool]
+        idle = {f"{PREFIX}IDLE_SECONDS": str(self._engine.settings.idle_seconds)}
+        # The lock is free, so its last worker is dead: no need to wait for that to show.
+        for dead in self._store.workers():
+            if name in dead.queues:
+                self._store.redis.delete(keys.alive(dead.id))
+        self._start(daemon, command, record["environment"] | idle)
+
+    def _cannot_start(self, worker: Daemon) -> bool:
+        """A worker that keeps exiting with an error fails its runs, which would wait for ever."""
+        child = self.children.pop(worker.name, None)
+        if child and (child.wait() <= 0 or self._settled(worker)):
+            self._failed_starts[worker.name] = 0
+        elif child:
+            self._failed_starts[worker.name] += 1
+        if self._failed_starts[worker.name] < _MOST_FAILED_STARTS:
+            return False
+        waiting = [run for run, on in self._store.open_queues().items() if worker.name in on]
+        if child:
+            error = f"A worker cannot start ({worker.last_words()}). See {worker.log}."
+            for run_id in waiting:
+                self._store.end(run_id, "failed", error=error)
+        return bool(child or not waiting)  # Each new run gets one more try.
+
+    def _forget_pools(self, bound: set[str], *, everything: bool) -> None:
+        """Keys stay on disk only for as long as their workers are needed."""
+        kept = {name.partition(".")[2] for name in bound}
+        for pool in self._pools().keys() - kept - (set() if everything else self._warm_pools()):
+            (self._engine.pools / f"{pool}.json").unlink()
+
+
+def main() -> None:
+    engine = Embedded(load_settings(env_file=False))
+    supervisor = Supervisor(engine, sys.argv[1])
+    while engine.gate.exists():
+        with suppress(FileNotFoundError):
+            if not supervisor.tick():
+                return
+        time.sleep(_TICK_SECONDS)
+    # The home was deleted, and with it the locks that name the engine's processes.
+    for child in supervisor.children.values():
+        child.kill()
+
+
+if __name__ == "__main__":
+    main()
