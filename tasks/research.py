@@ -7,10 +7,11 @@ start → chord(plan race, reading the user's sources) → spread
 
 from cyberine.research.library import readers
 from cyberine.research.request import Request, Track
+from cyberine.research.result import Findings
 from cyberine.research.workflow import Workflow
 from cyberine.runs.delivery import REPORT
 
-from .job import Job, Next, after, alone, step
+from .job import Job, Next, Step, after, alone, step
 
 
 def _workflow(job: Job) -> Workflow:
@@ -120,12 +121,20 @@ def tally(job: Job, finding: int) -> None:
 
 
 @step("llm")
-def synthesize(job: Job) -> None:
-    findings, images = _workflow(job).conclude()
+def synthesize(job: Job) -> Next | None:
+    workflow = _workflow(job)
+    findings, files = workflow.conclude()
+    if workflow.request.schedule:
+        return Step[[]]("schedules.compare", "fetch")(job)  # By name: that module imports this.
+    finish(job, findings, files)
+    return None
+
+
+def finish(job: Job, findings: Findings, files: dict[str, bytes]) -> None:
     counts = {"verified": findings.verified_count, "dropped": findings.dropped_count}
     job.finish(
         findings,
-        {REPORT: findings.markdown.encode(), **images},
+        {REPORT: findings.markdown.encode(), **files},
         summary={**counts, "unchecked": len(findings.unchecked)},
         degraded=bool(findings.degradation_note or not findings.has_evidence),
     )

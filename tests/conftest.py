@@ -1,7 +1,8 @@
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck
@@ -17,6 +18,8 @@ from cyberine.runs.server import server_program
 from cyberine.runs.spool import Spool
 from cyberine.runs.store import RunStore
 from cyberine.settings import load_settings
+from support.product import Product
+from support.world import World
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -101,3 +104,38 @@ def steps(new_journal):
 def meter(link, steps):
     """A real `Meter`. After `meter.settle()`, `store.ledger(steps.run_id)` has its charges."""
     return StepMeter(link, steps.run, "worker", steps.check)
+
+
+@pytest.fixture(scope="session")
+def _shared(tmp_path_factory, redis_program):
+    with World() as world:
+        with Product(tmp_path_factory.mktemp("shared"), redis_program, **world.env) as product:
+            yield world, product
+
+
+@pytest.fixture
+def world(_shared):
+    """The small web and the scripted model that `product` uses, as they are at the start."""
+    return _shared[0].reset()
+
+
+@pytest.fixture
+def product(_shared, world, tmp_path):
+    """The command on a warm engine that tests share, in a working folder of this test's own."""
+    product = _shared[1]
+    product.cwd = tmp_path / "work"
+    product.cwd.mkdir()
+    yield product
+    with product.client().connected() as store:
+        for run_id in store.open_queues():
+            store.end(run_id, "cancelled")
+
+
+@pytest.fixture
+def new_product(tmp_path, redis_program):
+    """Makes a command with an engine of its own, for a test that kills or reconfigures it."""
+    with ExitStack() as stack:
+        numbers = count()
+        yield lambda **env: stack.enter_context(
+            Product(tmp_path / f"product{next(numbers)}", redis_program, **env)
+        )

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from celery import Celery
 
-TASKS = ("research", "tools", "coding")
+TASKS = ("research", "tools", "coding", "schedules", "ask", "check")
 
 
 def broker_url(redis_url: str) -> str:

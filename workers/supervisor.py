@@ -55,8 +55,9 @@ class Supervisor:
         return True
 
     def _bound(self) -> set[str]:
-        """The queues that unfinished runs are bound to."""
-        return {name for names in self._store.open_queues().values() for name in names}
+        """The queues that unfinished runs and schedules are bound to."""
+        standing = map(json.loads, self._store.redis.hvals(keys.STANDING))
+        return set().union(*self._store.open_queues().values(), *standing)
 
     def _idle(self) -> bool:
         last = max(self._busy, self._engine.used.stat().st_mtime)
@@ -134,7 +135,8 @@ class Supervisor:
             return
         record = json.loads(file.read_bytes())
         python = record["python"] if Path(record["python"]).exists() else sys.executable
-        command = [python, "-P", "-m", "cyberine.workers.worker", role, "--pool", pool]
+        program = ["cyberine.workers.beat"] if role == "beat" else ["cyberine.workers.worker", role]
+        command = [python, "-P", "-m", *program, "--pool", pool]
         idle = {f"{PREFIX}IDLE_SECONDS": str(self._engine.settings.idle_seconds)}
         # The lock is free, so its last worker is dead: no need to wait for that to show.
         for dead in self._store.workers():

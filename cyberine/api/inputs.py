@@ -15,7 +15,8 @@ _LONGEST_URL = 8000
 
 def as_list(given: Location | Sequence[Location]) -> list[str]:
     """One string or path is one item, not a sequence of letters."""
-    return list(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    several: Sequence[Location] = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(each) for each in several]
 
 
 def checked_text(text: str, name: str, longest: int) -> str:

@@ -17,7 +17,12 @@ from cyberine.runs.queues import machine
 E = TypeVar("E", bound=Envelope, covariant=True)
 
 # By name, so that a command imports only the kind that it meets.
-_ENVELOPES = {"research": "cyberine.api.research:Research", "coding": "cyberine.api.coding:Race"}
+_ENVELOPES = {
+    "research": "research:Research",
+    "coding": "coding:Race",
+    "ask": "ask:Answer",
+    "check": "check:Check",
+}
 _POLL_SECONDS = 1
 _UNSERVED_SECONDS = 10
 _OUTAGE_SECONDS = 120
@@ -109,7 +114,7 @@ class RunHandle(Generic[E]):
                 if here and not run.delivered:
                     store.update(run.id, delivered=True)
             data = envelope(store, run, place)
-        typed: E = getattr(import_module(module), name).model_validate(data)
+        typed: E = getattr(import_module(f"cyberine.api.{module}"), name).model_validate(data)
         return typed
 
     def _place(self, run: Run, write_files: bool) -> Place | None:

@@ -4,7 +4,21 @@ from typing import Annotated
 
 import typer
 
-from cyberine.cli import coding, engine, research, runs, setup, tools
+from cyberine.cli import (
+    assistants,
+    coding,
+    engine,
+    export,
+    flower,
+    inquiries,
+    research,
+    runs,
+    schedules,
+    serve,
+    setup,
+    storage,
+    tools,
+)
 from cyberine.cli.frame import group, out
 from cyberine.version import VERSION
 
@@ -30,5 +44,19 @@ def options(
     pass
 
 
-for module in (research, runs, tools, coding, setup, engine):
+for module in (
+    research,
+    runs,
+    inquiries,
+    export,
+    tools,
+    coding,
+    schedules,
+    setup,
+    storage,
+    engine,
+    flower,
+    serve,
+    assistants,
+):
     app.add_typer(module.app)

@@ -44,7 +44,8 @@ def worker(
     connection = client()
     if connection.embedded:
         raise UsageError(
-            "Set CYBERINE_REDIS_URL to the cluster's Redis. The embedded engine starts its own workers."
+            "Set CYBERINE_REDIS_URL to the cluster's Redis. "
+            "The embedded engine starts its own workers."
         )
     with connection.connected() as store:
         store.redis.ping()

@@ -1,16 +1,18 @@
 """Everything that the angles found, joined for the skeptics and the writer."""
 
 from collections.abc import Mapping, Sequence
+from zlib import crc32
 
 from cyberine.evidence.corpus import Corpus
 from cyberine.evidence.explore import best_passages
 from cyberine.evidence.independence import Independence
 from cyberine.evidence.source import Passage, Source
 from cyberine.records import Record
+from cyberine.research.excerpts import evidence_of
 from cyberine.research.library import Library
 from cyberine.research.merge import Case, build_case, merge
 from cyberine.research.request import Request, Track
-from cyberine.research.result import Plan, Problem, Reading
+from cyberine.research.result import KeptEvidence, Plan, Problem, Reading
 from cyberine.research.rounds import Round
 from cyberine.research.wording import distinct
 
@@ -32,6 +34,11 @@ class Dossier(Record):
     reading: Reading
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
+    kept: KeptEvidence
+
+
+def checksum(source: Source) -> str:
+    return f"{crc32(source.text.encode()):08x}"
 
 
 def relevant_passages(corpus: Corpus, questions: Sequence[str], limit: int) -> list[Passage]:
@@ -66,9 +73,16 @@ def assemble(
     # A planner's queries may be in the sources' language where the question is not.
     rewordings = plan.queries[request.angles[0]] if plan.planner else ()
     questions = [request.question, plan.core, *rewordings]
+    best = relevant_passages(corpus, questions, _PASSAGES[request.depth])
+    picked = [*best, *(passage for each in rounds for passage in each.gathered.passages)]
+    picked += [passage for case in cases for passage in case.others]
     return Dossier(
         cases=cases,
-        passages=tuple(relevant_passages(corpus, questions, _PASSAGES[request.depth])),
+        passages=tuple(best),
+        kept=KeptEvidence(
+            passages=tuple(map(evidence_of, dict.fromkeys(picked))),
+            checksums={source.url: checksum(source) for source in sources},
+        ),
         own_urls=tuple(source.url for source in library.sources if source.url in touched),
         seen=tuple(dict.fromkeys(seen)),
         gaps=tuple(distinct(gap for its in tracks.values() for gap in _last_gaps(its))),

@@ -65,6 +65,10 @@ class Request(Record):
     """How many files the client stored as the run's inputs."""
     images: bool = False
     steering: Steering = Field(default_factory=Steering)
+    schedule: str | None = None
+    """The name of the schedule that fired it."""
+    reuses_plan: bool = False
+    """Its plan is among its inputs, so no planners race."""
 
     @property
     def limits(self) -> Depth:
@@ -80,6 +84,7 @@ class Request(Record):
         return [Track(angle, own) for angle in self.angles for own in places]
 
 
+PLAN_INPUT = "plan"
 SKIPPED_INPUT = "skipped"
 """The input that lists, as JSON pairs, each file that the client could not read and why."""
 

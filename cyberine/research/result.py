@@ -8,6 +8,7 @@ from cyberine.records import Record
 from cyberine.report.model import Evidence, Report
 from cyberine.research.request import Complexity, DepthName
 
+EVIDENCE = "evidence.json"
 Confidence = Literal["high", "medium", "low", "unchecked"]
 
 
@@ -80,6 +81,15 @@ class Reading(Record):
     own_sources_seen: int = 0
     """Of the user's sources, those of which a model saw any text."""
     passages_seen: int = 0
+
+
+class KeptEvidence(Record):
+    """What stays of a run's reading after its pages have expired: the file `EVIDENCE`."""
+
+    passages: tuple[Evidence, ...]
+    """All that were picked for a model or for the report."""
+    checksums: dict[str, str]
+    """Of the text of each source that was read and kept, by its URL."""
 
 
 class Findings(Record):

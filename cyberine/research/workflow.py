@@ -6,6 +6,7 @@ from itertools import count
 from typing import Protocol, TypeVar
 
 from cyberine.errors import Failure, attempt
+from cyberine.evidence.source import Source
 from cyberine.evidence.words import content_words
 from cyberine.llm.door import Models
 from cyberine.report.model import Section
@@ -17,8 +18,8 @@ from cyberine.research.gather import Gathered, gather_own, gather_web, new_urls
 from cyberine.research.library import Library, load_library, read_share
 from cyberine.research.pictures import MOST_PICTURES, picture_section
 from cyberine.research.plan import Planned
-from cyberine.research.request import Request, Track
-from cyberine.research.result import Findings, Plan
+from cyberine.research.request import PLAN_INPUT, Request, Track
+from cyberine.research.result import EVIDENCE, Findings, Plan
 from cyberine.research.rounds import Round, may_go_on, next_queries
 from cyberine.research.verify import Ballot, attack
 from cyberine.research.wording import distinct
@@ -82,7 +83,8 @@ class Workflow:
         read_share(self._journal, self._desk.web, self.request, reader)
 
     def racers(self) -> range:
-        return range(len(planning.racers(self._desk.models.roster)) if self.has_model else 0)
+        races = self.has_model and not self.request.reuses_plan
+        return range(len(planning.racers(self._desk.models.roster)) if races else 0)
 
     def draft(self, racer: int) -> None:
         models = self._desk.models
@@ -107,6 +109,8 @@ class Workflow:
 
     def planned(self) -> Planned:
         def choose() -> Planned:
+            if self.request.reuses_plan:
+                return Planned(plan=Plan.model_validate_json(self._journal.input(PLAN_INPUT)))
             votes = [attempt(self._journal.result, f"judge/{n}", int) for n in self.judges()]
             cast = [vote for vote in votes if isinstance(vote, int)]
             planned = planning.choose(self.request, self._drafts(), cast)
@@ -117,7 +121,7 @@ class Workflow:
 
         return self._journal.stage("plan", Planned, choose)
 
-    def _library(self) -> Library:
+    def library(self) -> Library:
         return self._desk.shelved(
             "library", lambda: load_library(self._journal, self._desk.web, self.request)
         )
@@ -139,7 +143,7 @@ class Workflow:
             gathered = [each.gathered for each in earlier]
             queries = earlier[-1].next_queries if earlier else plan.queries[track.angle]
             if track.own:
-                return gather_own(self._library(), plan, queries, gathered)
+                return gather_own(self.library(), plan, queries, gathered)
             if not earlier and track.angle == self.request.angles[0]:
                 queries = tuple(distinct([*queries, self.request.question]))
             self._say(track, number, f"searching: {'; '.join(queries)}")
@@ -180,14 +184,21 @@ class Workflow:
     def _say(self, track: Track, number: int, text: str) -> None:
         self._journal.say("gather", f"round {number + 1}: {text}", str(track))
 
+    def _tracks(self) -> dict[Track, list[Round]]:
+        return {track: list(self._rounds(track)) for track in self.tracks}
+
+    def pages(self) -> list[Source]:
+        """The web pages that the angles kept, once they have all ended."""
+        kept = (
+            url for its in self._tracks().values() for each in its for url in each.gathered.kept
+        )
+        pages = (self._desk.web.page(url).source for url in dict.fromkeys(kept))
+        return list({page.url: page for page in pages}.values())
+
     def merge(self) -> Dossier:
         def work() -> Dossier:
-            tracks = {track: list(self._rounds(track)) for track in self.tracks}
-            kept = (url for its in tracks.values() for each in its for url in each.gathered.kept)
-            pages = (self._desk.web.page(url).source for url in dict.fromkeys(kept))
-            by_url = {page.url: page for page in pages}
             plan = self.planned().plan
-            dossier = assemble(self.request, plan, tracks, self._library(), list(by_url.values()))
+            dossier = assemble(self.request, plan, self._tracks(), self.library(), self.pages())
             if claims := sum(len(case.claims) for case in dossier.cases):
                 panel = counted(self.request.skeptics, "skeptic")
                 self._journal.say("verify", f"{counted(claims, 'claim')} go to {panel} each")
@@ -227,7 +238,7 @@ class Workflow:
         )
 
     def conclude(self) -> tuple[Findings, dict[str, bytes]]:
-        """The result, and the picture files that its report shows."""
+        """The result, and the files that go with its report."""
         pictures: Section | Failure | None = None
         files: dict[str, bytes] = {}
         if self.request.images:
@@ -252,4 +263,5 @@ class Workflow:
                 request, models.roster, planned, dossier, verdicts, written, pictures, date
             ).findings()
 
+        files[EVIDENCE] = self.merge().kept.model_dump_json().encode()
         return self._journal.stage("findings", Findings, work), files

@@ -23,6 +23,8 @@ For all runs:
     cy:runs              zset    listed run ids, by time of submission
     cy:ids               zset    the same, by name, for prefixes
     cy:open              hash    unfinished run id -> its queues
+    cy:standing          hash    schedule name -> the queues that the embedded engine keeps up
+    cy:schedule*                 see `cyberine.runs.schedules`
     cy:waiting:POOL:LANE zset    queued run ids, in their order
     cy:active:POOL:LANE  set     admitted run ids
     cy:wake:POOL         list    a nudge for the pool's sweepers
@@ -37,6 +39,7 @@ For all runs:
 RUNS = "cy:runs"
 IDS = "cy:ids"
 OPEN = "cy:open"
+STANDING = "cy:standing"
 WORKERS = "cy:workers"
 SERVER = "cy:server"
 GENERATION = "cy:generation"

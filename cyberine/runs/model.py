@@ -69,7 +69,9 @@ class Run(Record):
 
     @property
     def first_task(self) -> str:
-        return f"tools.{self.kind}" if self.lane == "tool" else f"{self.kind}.start"
+        if self.lane == "tool":
+            return f"tools.{self.kind}"
+        return "schedules.start" if self.request.get("schedule") else f"{self.kind}.start"
 
     @property
     def rank(self) -> float:

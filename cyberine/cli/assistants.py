@@ -1,0 +1,5 @@
+"""`mcp` and `chat`."""
+
+from cyberine.cli.frame import group
+
+app = group()

@@ -1,0 +1,5 @@
+"""`export`."""
+
+from cyberine.cli.frame import group
+
+app = group()

@@ -1,0 +1,5 @@
+"""`flower`."""
+
+from cyberine.cli.frame import group
+
+app = group()

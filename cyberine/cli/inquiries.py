@@ -1,0 +1,5 @@
+"""`ask` and `check`."""
+
+from cyberine.cli.frame import group
+
+app = group()

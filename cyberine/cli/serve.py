@@ -1,0 +1,5 @@
+"""`serve`."""
+
+from cyberine.cli.frame import group
+
+app = group()

@@ -1,0 +1,5 @@
+"""`prune`."""
+
+from cyberine.cli.frame import group
+
+app = group()
