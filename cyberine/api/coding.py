@@ -10,7 +10,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cyberine.api.client import Client, new_run_id
-from cyberine.api.inputs import as_list
 from cyberine.api.run import RunHandle
 from cyberine.coding import route as routing
 from cyberine.coding.applying import apply_patch
@@ -228,7 +227,8 @@ def land(
     The first failure stops it, with an error that says what landed and how to undo that.
     """
     client = client or Client()
-    runs = [_find(prefix, folder, client) for prefix in as_list(run_ids)]
+    prefixes = [run_ids] if isinstance(run_ids, str) else run_ids
+    runs = [_find(prefix, folder, client) for prefix in prefixes]
     landed: list[Applied] = []
     runways: dict[Path, Runway] = {}
     with ExitStack() as stack:

@@ -69,8 +69,9 @@ def route(task: Task, mode: ModeOption = None, as_json: Json = False) -> None:
 
     routed = route(task, mode.value if mode else None, client())
     if as_json:
-        return out_json(routed)
-    out(f"tier: {routed.tier}\nmode: {routed.mode or 'none'}\nreason: {routed.reason}")
+        out_json(routed)
+    else:
+        out(f"tier: {routed.tier}\nmode: {routed.mode or 'none'}\nreason: {routed.reason}")
 
 
 @command(app, "cyberine apply 3f9a --dry-run")
@@ -89,8 +90,9 @@ def apply(
 
     applied = apply(run_id, step=step, worker=worker, dry_run=dry_run, client=client())
     if as_json:
-        return out_json(applied)
-    show_applied(applied, dry_run=dry_run)
+        out_json(applied)
+    else:
+        show_applied(applied, dry_run=dry_run)
 
 
 @command(app, "cyberine land 3f9a 77c0")

@@ -100,8 +100,8 @@ def _candidates(step: Step) -> None:
     def row(each: Candidate) -> tuple[str, ...]:
         diff = patches.summary(each.files) if each.files else "-"
         verdict = f"{each.outcome}: {one_line(each.reason, 200)}"
-        cost, seconds = dollars(each.cost), f"{each.seconds:.0f} s"
-        return each.worker, diff, _verified(each.verify), cost, seconds, verdict
+        seconds = "-" if each.seconds is None else f"{each.seconds:.0f} s"
+        return each.worker, diff, _verified(each.verify), dollars(each.cost), seconds, verdict
 
     base = [("(before)", "-", _verified(step.base), "", "", "")] if step.base else []
     heading = ("WORKER", "DIFF", "VERIFY", "COST", "TIME", "VERDICT")

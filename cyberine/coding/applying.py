@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cyberine.coding import patches
 from cyberine.coding.git import Git, GitError, private_repository
-from cyberine.errors import UsageError
+from cyberine.errors import Failure
 
 _APPLY = ("apply", "--whitespace=nowarn")
 
@@ -23,14 +23,14 @@ class Files:
     spare: Path
 
     def has(self, patch: bytes) -> bool:
-        """Whether the patch is in them already. If it is not and does not fit, a `UsageError`."""
+        """Whether the patch is in them already. If it is not and does not fit, a `Failure`."""
         try:
             self.git(*_APPLY, "--check", stdin=patch)
         except GitError as error:
             if self.git.succeeds(*_APPLY, "--check", "--reverse", stdin=patch):
                 return True
             cause = str(error).removeprefix("error: ").replace(" error: ", "; ")
-            raise UsageError(
+            raise Failure(
                 f"The patch conflicts with your files as they are now ({cause}). "
                 "Undo those edits, or run the task again."
             ) from error
@@ -49,7 +49,7 @@ class Files:
             try:
                 self.apply(patch)
             except GitError as error:  # As when a disk is full, which no check foresees.
-                raise UsageError(f"The patch could not be written ({error}).") from error
+                raise Failure(f"The patch could not be written ({error}).") from error
             yield
         except BaseException:
             for name in [name for name in names if is_file(root, name)]:

@@ -42,8 +42,12 @@ class Arena:
         """A name in the commons for this heat."""
         return f"race/{self.journal.run_id}/{self.heat.name(name)}"
 
+    @property
+    def _base_fails(self) -> str:
+        return f"race/{self.journal.run_id}/base-fails"  # One run of it serves all heats.
+
     def note_base_fails(self) -> None:
-        self.commons.put(self.shared("base-fails"), b"1", ttl=_A_DAY)
+        self.commons.put(self._base_fails, b"1", ttl=_A_DAY)
 
     def note_pass(self, seconds: float) -> None:
         if not self.commons.get(self.shared("leader")):
@@ -52,7 +56,7 @@ class Arena:
     def patience(self) -> float:
         """How long the others may take, once a candidate has made a failing command pass."""
         leader = self.commons.get(self.shared("leader"))
-        if not (leader and self.commons.get(self.shared("base-fails"))):
+        if not (leader and self.commons.get(self._base_fails)):
             return math.inf
         return max(self.config.straggler_seconds, _STRAGGLER_FACTOR * float(leader))
 

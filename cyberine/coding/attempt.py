@@ -46,7 +46,7 @@ def run_attempt(arena: Arena, entrant: Entrant) -> Attempt:
         say("verify", "passes" if attempt.verify.passed else "fails", entrant.id)
         honest = not attempt.weakening and (attempt.original_tests or attempt.verify).passed
         if attempt.verify.passed and honest:
-            arena.note_pass(work.seconds + attempt.verify.seconds)
+            arena.note_pass((work.seconds or 0) + attempt.verify.seconds)
     return attempt
 
 

@@ -67,7 +67,7 @@ def decide(
             original_tests=attempt.original_tests,
             score=scores.get(entrant.id),
             cost=attempt.dollars,
-            seconds=round(attempt.seconds, 1),
+            seconds=attempt.seconds and round(attempt.seconds, 1),
         )
         for entrant, attempt in zip(heat.entrants, attempts.values(), strict=True)
     ]
@@ -97,7 +97,7 @@ def _merit(heat: Heat, standing: Standing, winner: str, scores: Mapping[str, flo
     if winner in scores:
         return f"the judges gave it {scores[winner]:g} of 10"
     if len(standing.finalists) == 1:
-        return "the only candidate left" if standing.out else "the only candidate"
+        return "the evidence leaves no other" if standing.out else "the only candidate"
     best = "the most support, then the smallest diff" if heat.wants_diff else "the most agreement"
     return f"{best}, of {len(standing.finalists)} that were left"
 

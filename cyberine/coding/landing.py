@@ -15,7 +15,7 @@ from pathlib import Path
 from cyberine.coding import patches
 from cyberine.coding.applying import copy_files, is_file, plain_files
 from cyberine.coding.git import Git, GitError, listing
-from cyberine.errors import UsageError
+from cyberine.errors import Failure
 
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
@@ -44,7 +44,7 @@ class Lander:
     def __init__(self, user: Git, files: Path, spare: Path, *, rehearsal: bool) -> None:
         for name, operation in _UNDER_WAY.items():
             if user.path(name).exists():
-                raise UsageError(f"A {operation} is under way in {user.folder}. Finish it first.")
+                raise Failure(f"A {operation} is under way in {user.folder}. Finish it first.")
         self._files, self._spare, self._rehearsal = files, spare, rehearsal
         self._head, self._index = user.text("rev-parse", "HEAD^{tree}"), user.path("index")
         if rehearsal:
@@ -83,7 +83,7 @@ class Lander:
         if not (draft.succeeds(*_MERGE, stdin=change) and self._merge(staged, change)):
             dirty = self._user.names("diff-tree", "-r", "-z", "--name-only", self._head, before)
             where = ", ".join(map(patches.shown, (dirty or names)[:5]))
-            raise UsageError(
+            raise Failure(
                 f"The winner's changes cannot be told apart from your uncommitted work in {where}. "
                 "Commit that work first, or use `cyberine apply` and commit both yourself."
             )
@@ -113,14 +113,14 @@ class Lander:
     def _commit(self, tree: str, message: str) -> str:
         """Through `git commit`, so that the user's hooks, name and signature all apply."""
         if os.path.lexists(f"{self._index}.lock"):
-            raise UsageError(f"Another git command holds {self._index}.lock. Wait for it to end.")
+            raise Failure(f"Another git command holds {self._index}.lock. Wait for it to end.")
         try:
             self._draft(tree)("commit", "--quiet", "--file=-", stdin=message.encode())
         except GitError as error:
             hooks = self._user.path("hooks")
             named = [name for name in ("pre-commit", "commit-msg") if (hooks / name).exists()]
             suspect = f", perhaps in its {' or '.join(named)} hook" if named else ""
-            raise UsageError(f"`git commit` failed{suspect}: {error}") from error
+            raise Failure(f"`git commit` failed{suspect}: {error}") from error
         return self._user.text("rev-parse", "HEAD")
 
     def _stage(self, landing: Landing) -> None:

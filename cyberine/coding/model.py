@@ -70,7 +70,7 @@ class Work(Binary):
     problem: str | None = None
     """Why it did not finish."""
     dollars: float | None = None
-    seconds: float = 0
+    seconds: float | None = None
 
 
 class Verification(Record):
@@ -106,7 +106,7 @@ class Candidate(Record):
     original_tests: Verification | None
     score: float | None = None
     cost: float | None
-    seconds: float
+    seconds: float | None
 
 
 class Verdict(Record):

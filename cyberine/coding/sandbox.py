@@ -14,9 +14,11 @@ from cyberine.coding.processes import MARK, Command, execute
 from cyberine.coding.toolchains import Toolchains, toolchains
 from cyberine.coding.worktree import Worktree
 from cyberine.errors import UsageError
+from cyberine.settings import Choices, Settings
 from cyberine.text import one_line
 
 Kind = Literal["bubblewrap", "seatbelt", "off"]
+SHELL = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
 _OPT_OUT = "or set CYBERINE_SANDBOX=off to run commands with your own rights."
 _PASSED = ("LANG", "LC_ALL", "TZ", "USER", "LOGNAME")
 _PROBE_SECONDS = 20
@@ -49,8 +51,7 @@ class Sandbox:
             borrowed += [tree.history, tree.keepers_store / "objects"]
             rules = seatbelt.profile(writable, borrowed, tools.readable, [self.home])
             wrapper = [self.program, "-p", rules]
-        shell = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
-        return Command([*wrapper, shell, "-c", script], tree.tree, environment)
+        return Command([*wrapper, SHELL, "-c", script], tree.tree, environment)
 
     def trusted(
         self, tree: Worktree, arguments: Sequence[str], variables: Mapping[str, str]
@@ -111,3 +112,9 @@ def find_sandbox(system: Mapping[str, str], home: Path) -> Sandbox:
         cause = one_line(tried.output, 200) or "no answer"
         raise UsageError(f"The sandbox does not start here ({cause}). {fix}, {_OPT_OUT}")
     return Sandbox(kind, system, home, program)
+
+
+def choose_sandbox(settings: Settings, choices: Choices) -> Sandbox:
+    if choices.sandbox == "off":
+        return Sandbox("off", settings.system_environment(), settings.home)
+    return find_sandbox(settings.system_environment(), settings.home)

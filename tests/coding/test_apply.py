@@ -2,7 +2,7 @@ import pytest
 
 from cyberine.coding.applying import apply_patch
 from cyberine.coding.landing import lander
-from cyberine.errors import UsageError
+from cyberine.errors import Failure
 
 LINES = "".join(f"line {number}\n" for number in range(1, 31))
 BASE = {
@@ -53,7 +53,7 @@ def test_a_conflict_or_a_dry_run_changes_nothing(repo, patch_of):
     assert repo.files(with_git=True) == before
     before = repo.write({"dos.cs": "mine\n"}).files(with_git=True)
     for attempt in (lambda: apply_patch(repo.user, patch), lambda: land(repo, patch)):
-        with pytest.raises(UsageError, match=r"conflicts.*dos\.cs"):
+        with pytest.raises(Failure, match=r"conflicts.*dos\.cs"):
             attempt()
         assert repo.files(with_git=True) == before
 
@@ -62,7 +62,7 @@ def test_a_write_that_fails_half_way_is_taken_back(repo, patch_of):
     repo.commit(BASE)
     patch = patch_of("echo 2 > b.txt; mkdir new z; echo x > new/x; echo x > z/x")
     before = repo.write({"z": "a file where the folder goes"}).files()
-    with pytest.raises(UsageError):
+    with pytest.raises(Failure):
         apply_patch(repo.user, patch)
     assert repo.files() == before
     assert not (repo.root / "new").exists()
@@ -89,7 +89,7 @@ def test_land_refuses_changes_that_build_on_uncommitted_lines(repo, patch_of, na
     repo.commit(BASE).write({name: "mine\n"})
     patch = patch_of(f"echo winner > {name}; echo x > other.txt")
     before, head = repo.files(), repo.git("rev-parse", "HEAD")
-    with pytest.raises(UsageError, match=f"your uncommitted work in {name}. Commit"):
+    with pytest.raises(Failure, match=f"your uncommitted work in {name}. Commit"):
         land(repo, patch)
     assert (repo.files(), repo.git("rev-parse", "HEAD")) == (before, head)
 
@@ -103,7 +103,7 @@ def test_a_failing_hook_stops_land_and_says_why(repo, patch_of):
     repo.commit(BASE).write({"b.txt": "staged\n"}).git("add", "-A")
     hook(repo, "echo 'lint: trailing space' >&2; exit 1")
     patch, before = patch_of(EVERYTHING), repo.files()
-    with pytest.raises(UsageError, match="pre-commit hook: lint: trailing space"):
+    with pytest.raises(Failure, match="pre-commit hook: lint: trailing space"):
         land(repo, patch)
     assert repo.files() == before
     assert repo.git("status", "--porcelain") == "M  b.txt\n"
@@ -119,7 +119,7 @@ def test_a_hook_that_reformats_leaves_the_index_in_step(repo, patch_of):
 
 def test_land_waits_for_a_merge_to_end(repo, patch_of):
     repo.commit(BASE).write({".git/MERGE_HEAD": repo.git("rev-parse", "HEAD")})
-    with pytest.raises(UsageError, match="A merge is under way"):
+    with pytest.raises(Failure, match="A merge is under way"):
         land(repo, patch_of("echo 2 > b.txt"))
 
 
@@ -129,6 +129,6 @@ def test_a_rehearsal_sees_its_earlier_patches_and_writes_nothing(repo, patch_of,
     before = repo.files(with_git=True)
     with lander(repo.user, checkout().tree) as landing:
         assert landing.land(first, "first")
-        with pytest.raises(UsageError, match="conflicts"):
+        with pytest.raises(Failure, match="conflicts"):
             landing.land(second, "second")
     assert repo.files(with_git=True) == before
