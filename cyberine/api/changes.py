@@ -1,0 +1,59 @@
+"""Change reports: between any two research runs, and the one that a scheduled run ends with."""
+
+from datetime import UTC, datetime
+
+from cyberine.api.client import Client
+from cyberine.api.run import RunHandle, open_run
+from cyberine.changes.compare import compare
+from cyberine.changes.model import CHANGES_JSON, Changes
+from cyberine.changes.watch import Sighting, picked_texts, says_missing
+from cyberine.errors import UsageError
+from cyberine.report.model import shown_address
+from cyberine.research.result import EVIDENCE, Findings, KeptEvidence
+from cyberine.runs.envelope import Envelope
+from cyberine.runs.store import RESULT
+from cyberine.web.urls import canonical
+
+__all__ = ["Changes", "changes_of", "diff"]
+
+
+def changes_of(run: RunHandle[Envelope]) -> Changes | None:
+    """The change report of a scheduled run that has completed."""
+    stored = run.file(CHANGES_JSON)
+    return Changes.model_validate_json(stored) if stored else None
+
+
+def diff(old_prefix: str, new_prefix: str, client: Client | None = None) -> Changes:
+    """What the sources of the second run say differently. Nothing is fetched or spent."""
+    client = client or Client()
+    old, new = open_run(old_prefix, client), open_run(new_prefix, client)
+    # A scheduled run had the whole text of both readings, where a stored run keeps passages.
+    if (own := changes_of(new)) and own.old_run_id == old.id:
+        return own
+    _, watch = compare(None, _sighting(old, {}))
+    urls = {key: watched.text.url for key, watched in watch.sources.items()}
+    return compare(watch, _sighting(new, urls))[0]
+
+
+def _sighting(handle: RunHandle[Envelope], earlier: dict[str, str]) -> Sighting:
+    """What a stored run saw, and what it can tell of the `earlier` sources that it did not read."""
+    run = handle.status()
+    if run.kind != "research":
+        raise UsageError(f"Run {run.id} is no research run ({run.kind}), so it has no claims.")
+    result, evidence = handle.file(RESULT), handle.file(EVIDENCE)
+    if run.state != "completed" or not (result and evidence):
+        raise UsageError(f"Run {run.id} is {run.state}. Only completed runs can be compared.")
+    findings = Findings.model_validate_json(result)
+    texts = picked_texts(KeptEvidence.model_validate_json(evidence))
+    failed = {canonical(p.item): p.why for p in findings.problems if p.stage != "search"}
+    missing, unread = set(), {}
+    for key in earlier.keys() - texts.keys():
+        why = failed.get(key) or failed.get(shown_address(earlier[key]))
+        # A search may skip any page, but a run's own sources are all that it was given.
+        left_out = key.startswith("file:") or not run.request["web"]
+        if says_missing(why) if why else left_out and texts:
+            missing.add(key)
+        elif why:
+            unread[key] = why
+    at = datetime.fromtimestamp(int(run.created), UTC).astimezone()
+    return Sighting(run.id, at, findings, texts, missing, unread)

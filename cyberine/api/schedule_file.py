@@ -1,0 +1,80 @@
+"""Loading the schedules of a TOML file."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
+
+from cyberine.api.client import Client
+from cyberine.api.schedules import ScheduleInfo, ScheduleSpec, checked, store_schedules
+from cyberine.errors import UsageError
+from cyberine.records import first_problem
+from cyberine.text import decode, one_line
+
+_LARGEST_BYTES = 1_000_000
+_LISTS = {"source": "sources", "site": "sites", "exclude_site": "exclude_sites"}
+"""The file takes the names of the command's options as well."""
+
+
+def load_schedules(path: Path, client: Client | None = None) -> list[ScheduleInfo]:
+    """Add or update each schedule of the file; none of them if one is wrong."""
+    client, schedules = client or Client(), []
+    for name, table in _tables(path).items():
+        try:
+            schedules.append(checked(_spec(name, table, path.absolute().parent), client))
+        except UsageError as error:
+            raise UsageError(f"{path}, [{one_line(name, 60)}]: {error}") from error
+    return store_schedules(schedules, client)
+
+
+def _tables(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_BYTES + 1)
+        if len(data) > _LARGEST_BYTES:
+            raise UsageError(f"{path} is larger than 1 MB, so it is no schedule file.")
+        return tomllib.loads("\n".join(decode(data).splitlines()))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not TOML: {error}.") from error
+
+
+def _spec(name: str, table: Any, folder: Path) -> ScheduleSpec:
+    """Paths are relative to the file's `folder`, so it means the same wherever it is loaded."""
+    if not isinstance(table, dict):
+        raise UsageError(
+            "Each schedule is a table: put its settings under a line such as [prices]."
+        )
+    values: dict[str, Any] = {}
+    for given, value in table.items():
+        key = _key(given)
+        if key in values:
+            raise UsageError(f"{key} is set twice.")
+        values[key] = [value] if key in _LISTS.values() and isinstance(value, str) else value
+    if isinstance(values.get("depth"), str):
+        values["depth"] = values["depth"].strip().lower()
+    try:
+        spec = ScheduleSpec.model_validate(values | {"name": name})
+    except ValidationError as error:
+        where, why = first_problem(error)
+        raise UsageError(f"{to_snake(where)}: {why}.") from None
+    sources = tuple(
+        each if "://" in each or not each.strip() else str(folder / Path(each).expanduser())
+        for each in spec.sources
+    )
+    reports = spec.folder and folder / spec.folder.expanduser()
+    return spec.model_copy(update={"sources": sources, "folder": reports})
+
+
+def _key(given: str) -> str:
+    known = [name for name in ScheduleSpec.model_fields if name != "name"]
+    key = to_snake(given)
+    if (key := _LISTS.get(key, key)) in known:
+        return key
+    near = difflib.get_close_matches(key, known, 1)
+    hint = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(known)}."
+    raise UsageError(f"There is no setting {one_line(given, 40)!r}. {hint}")

@@ -1,0 +1,220 @@
+"""Adding, listing and removing schedules. All that can be wrong with one is found here."""
+
+import datetime
+import difflib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from cyberine.api.client import Client
+from cyberine.api.research import Options, _named_files, prepare
+from cyberine.errors import Unreachable, UsageError
+from cyberine.records import Record
+from cyberine.research.request import DepthName
+from cyberine.runs.delivery import slug
+from cyberine.runs.model import CLUSTER
+from cyberine.runs.schedules import Entry, Schedule, Schedules
+from cyberine.runs.store import RunStore
+from cyberine.runs.timetable import timetable
+from cyberine.text import counted, one_line
+from cyberine.web import guard, loop
+
+_NAME = re.compile(r"[^\W_][^\s/\\:*?\"<>|\x00-\x1f\x7f-\x9f]{0,59}")
+_LOOKUP_SECONDS = 3
+_LATE_SECONDS = 30
+
+
+class ScheduleSpec(Record):
+    """A schedule as a person writes it: a question with the options of `research`, and a time."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    question: str
+    name: str | None = None
+    """By default the question in kebab case."""
+    cron: str | None = None
+    every: str | None = None
+    timezone: str | None = None
+    depth: DepthName | None = None
+    sources: tuple[str, ...] = ()
+    web: bool = False
+    sites: tuple[str, ...] = ()
+    exclude_sites: tuple[str, ...] = ()
+    since: datetime.date | str | None = None
+    max_cost: float | None = None
+    max_minutes: float | None = None
+    folder: Path | None = None
+    webhook: str | None = Field(default=None, repr=False)
+    """A URL, or `$NAME` for the one in that variable."""
+
+
+class ScheduleInfo(Record):
+    name: str
+    question: str
+    when: str
+    next_at: datetime.datetime
+    last_run_id: str | None = None
+    last_outcome: str | None = None
+    running_run_id: str | None = None
+    max_cost: float
+    folder: Path | None = None
+    webhook: str | None = None
+    """Its origin alone, because the rest is often a secret."""
+    problem: str | None = None
+
+
+def add_schedule(
+    spec: ScheduleSpec, client: Client | None = None, *, replace: bool = False, now: bool = False
+) -> ScheduleInfo:
+    """An interval starts at once, and a cron expression at its next time unless `now` is set."""
+    client = client or Client()
+    schedule = checked(spec, client)
+    with client.connected() as store:
+        if not replace and Schedules(store).get(schedule.name):
+            raise UsageError(
+                f"There is a schedule {schedule.name} already. Give another --name, or --replace."
+            )
+    return store_schedules([schedule], client, now=now)[0]
+
+
+def store_schedules(
+    schedules: Sequence[Schedule], client: Client, *, now: bool = False
+) -> list[ScheduleInfo]:
+    with client.connected() as store:
+        for schedule in schedules:
+            old = Schedules(store).put(schedule, at_once=now)
+            if old and not old.schedule.asks_the_same(schedule):
+                _cancel(store, old)
+    names = {schedule.name for schedule in schedules}
+    return [info for info in list_schedules(client) if info.name in names]
+
+
+def list_schedules(client: Client | None = None) -> list[ScheduleInfo]:
+    with (client or Client()).connected() as store:
+        schedules = Schedules(store)
+        now = schedules.now()
+        return [_info(entry, now) for entry in schedules.all()]
+
+
+def remove_schedule(name: str, client: Client | None = None) -> None:
+    """Its run in flight is cancelled. Its finished runs stay."""
+    with (client or Client()).connected() as store:
+        schedules, name = Schedules(store), one_line(name, 80)
+        if entry := schedules.remove(name):
+            _cancel(store, entry)
+            return
+        near = difflib.get_close_matches(name, schedules.names(), cutoff=0.4)
+    hint = f"Near matches: {', '.join(near)}" if near else "`cyberine schedule list` names them"
+    raise UsageError(f"There is no schedule {name!r}. {hint}.")
+
+
+def _cancel(store: RunStore, entry: Entry) -> None:
+    for run in store.get_many(filter(None, [entry.progress.running])):
+        store.end(run.id, "cancelled")
+
+
+def checked(spec: ScheduleSpec, client: Client) -> Schedule:
+    """The schedule, bound to this command's choices and workers."""
+    when = timetable(spec.cron, spec.every, spec.timezone)
+    options = Options(
+        depth=spec.depth,
+        sources=spec.sources,
+        web=spec.web,
+        sites=spec.sites,
+        exclude_sites=spec.exclude_sites,
+        since=spec.since,
+    )
+    paths = tuple(path.absolute() for path in _named_files(options))
+    if paths and not client.embedded:
+        raise UsageError(
+            f"A cluster's schedule cannot use the local source {one_line(str(paths[0]))}, "
+            "because its workers cannot read this disk. Give a URL, or use the embedded engine."
+        )
+    request = prepare(spec.question, options, client.settings)[0]
+    name = slug(request.question, 40) if spec.name is None else spec.name
+    if not _NAME.fullmatch(name):
+        raise UsageError(
+            f"{one_line(name, 70)!r} cannot name a schedule. Use up to 60 letters, digits and dashes."
+        )
+    limits = request.limits
+    binding: dict[str, Any] = client.binding(("fetch", "llm"))
+    binding["choices"]["pageCacheSeconds"] = 0  # A cached page would hide a change.
+    return Schedule(
+        name=name,
+        when=when,
+        request=request.model_dump(mode="json") | {"schedule": name, "sourceFiles": 0},
+        paths=paths,
+        folder=spec.folder and _folder(spec.folder, client),
+        webhook=None if spec.webhook is None else _webhook(spec.webhook.strip(), client),
+        ceiling=_positive(spec.max_cost, limits.ceiling, "cost ceiling"),
+        deadline=60 * _positive(spec.max_minutes, limits.deadline_minutes, "deadline"),
+        **binding,
+    )
+
+
+def _positive(given: float | None, default: float, name: str) -> float:
+    if given is not None and not 0 < given < float("inf"):
+        raise UsageError(f"The {name} must be a number above 0.")
+    return given or default
+
+
+def _folder(given: Path, client: Client) -> Path:
+    """On a cluster it is the beat that writes, and its disk is not this one."""
+    folder = given.expanduser().absolute()
+    try:
+        if client.embedded:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    return folder
+
+
+def _webhook(given: str, client: Client) -> str:
+    variable = re.fullmatch(r"\$\{?(\w+)\}?", given)
+    url = client.settings.environ.get(variable[1]) if variable else given
+    if url is None:
+        raise UsageError(f"The webhook is to come from {given}, which is not set.")
+    try:
+        target = guard.target(url)
+        # A cluster's beat has its own allow-list, and a name may resolve by the time of a post.
+        with suppress(Unreachable):
+            if client.embedded:
+                allow = client.settings.access.fetch_allow
+                loop.run(guard.resolve(target.host, allow, _LOOKUP_SECONDS))
+    except guard.Blocked as error:
+        raise UsageError(f"Cannot use the webhook: {error}") from None
+    return target.url
+
+
+def _info(entry: Entry, now: float) -> ScheduleInfo:
+    schedule, progress = entry
+    return ScheduleInfo(
+        name=schedule.name,
+        question=schedule.request["question"],
+        when=str(schedule.when),
+        next_at=schedule.when.local(progress.next_at),
+        last_run_id=progress.last_run_id,
+        last_outcome=progress.last_outcome,
+        running_run_id=progress.running,
+        max_cost=schedule.ceiling,
+        folder=schedule.folder,
+        webhook=schedule.webhook and f"{guard.target(schedule.webhook).origin}/…",
+        problem=_problem(entry, now),
+    )
+
+
+def _problem(entry: Entry, now: float) -> str | None:
+    progress = entry.progress
+    if error := next((notice.error for notice in progress.outbox if notice.error), None):
+        return f"{counted(len(progress.outbox), 'notice')} not delivered yet: {error}"
+    if (
+        entry.schedule.pool == CLUSTER
+        and not progress.running
+        and now > progress.next_at + _LATE_SECONDS
+    ):
+        return "It is overdue. Is `cyberine beat` running?"
+    return None

@@ -1,0 +1,75 @@
+"""What became of each sentence between two readings of one source."""
+
+from collections.abc import Sequence
+
+from cyberine.changes.sentences import Sentence
+from cyberine.changes.watch import Text
+
+_REWRITTEN = 0.5
+_FOR_A_NEIGHBOUR = 0.15
+_FOR_THE_HEADING = 0.05
+_BLANK_CHARACTERS = 400
+
+
+class Edits:
+    def __init__(self, old: Text, new: Text) -> None:
+        self._old, self._new = old, new
+        before, after = old.sentences(), new.sentences()
+        self._was = {sentence.place: sentence for sentence in before}
+        self._is = {sentence.place: sentence for sentence in after}
+        self._old_gists = {sentence.gist for sentence in before}
+        self._by_gist = {sentence.gist: sentence for sentence in after}
+        self._removed = [each for place, each in self._was.items() if place not in self._is]
+        self._added = [each for place, each in self._is.items() if place not in self._was]
+
+    @property
+    def blanked(self) -> bool:
+        """The page has shrunk to a notice, as it does while its site is under maintenance."""
+        old, new = (sum(len(s.text) for s in text.stretches) for text in (self._old, self._new))
+        shrunk = self._new.whole and new < _BLANK_CHARACTERS and 2 * new < old
+        return shrunk and self._old_gists.isdisjoint(self._by_gist)
+
+    def appeared(self) -> list[Sentence]:
+        return [sentence for sentence in self._added if sentence.gist not in self._old_gists]
+
+    def successor(self, sentence: Sentence) -> Sentence | None:
+        """The sentence as the source has it now, the same or rewritten; None if it is gone."""
+        if same := self._is.get(sentence.place):
+            return same
+        sentence = self._was.get(sentence.place, sentence)
+        moved = self._by_gist.get(sentence.gist)
+        # Its words may stand under another heading, as when two plans had the same price.
+        rivals = [s for s in self._added if not moved or s.place[0] == sentence.place[0]]
+        return _partner(sentence, rivals, self._removed) or moved
+
+    def predecessor(self, sentence: Sentence) -> Sentence | None:
+        """What a sentence that appeared has replaced."""
+        vanished = [each for each in self._removed if each.gist not in self._by_gist]
+        return _partner(self._is.get(sentence.place, sentence), vanished, self._added)
+
+    def surely_gone(self, sentence: Sentence) -> bool:
+        """Picked passages prove it only when they hold the text around the sentence."""
+        sentence = self._was.get(sentence.place, sentence)
+        return self._new.whole or bool({sentence.before, sentence.after} & self._by_gist.keys())
+
+    def surely_new(self, sentence: Sentence) -> bool:
+        sentence = self._is.get(sentence.place, sentence)
+        return self._old.whole or bool({sentence.before, sentence.after} & self._old_gists)
+
+
+def _partner(
+    sentence: Sentence, candidates: Sequence[Sentence], peers: Sequence[Sentence]
+) -> Sentence | None:
+    """Its best match, unless that matches a peer better: rows of a table look much alike."""
+    best = max(candidates, key=lambda each: _match(sentence, each), default=None)
+    if best is None or (score := _match(sentence, best)) < _REWRITTEN:
+        return None
+    return None if any(_match(peer, best) > score for peer in peers) else best
+
+
+def _match(a: Sentence, b: Sentence) -> float:
+    neighbours = sum(
+        x is not None and x == y for x, y in ((a.before, b.before), (a.after, b.after))
+    )
+    place = _FOR_A_NEIGHBOUR * neighbours + _FOR_THE_HEADING * (a.context == b.context)
+    return a.likeness(b) + place

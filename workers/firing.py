@@ -1,0 +1,117 @@
+"""Starting a schedule's run when it is due, and settling the run when it has ended."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+from cyberine.api.client import new_run_id
+from cyberine.api.research import source_inputs
+from cyberine.changes.model import CHANGES_JSON, Changes
+from cyberine.documents.local import Found, find_files
+from cyberine.errors import UsageError
+from cyberine.research.request import PLAN_INPUT, Request
+from cyberine.research.result import Findings
+from cyberine.runs.link import FORMAT
+from cyberine.runs.model import Run
+from cyberine.runs.schedules import WATCH_INPUT, Entry, Notice, Schedule, Schedules
+from cyberine.runs.store import RESULT, RunStore
+from cyberine.text import one_line
+
+# A beat stores its run right after it has won the firing. One that has not by now was killed.
+_STORING_SECONDS = 8
+_MOST_NOTICES = 200
+
+
+def tend(store: RunStore, name: str, now: float) -> None:
+    """Take the schedule's next step, if it has one. No run starts until the last is settled."""
+    schedules = Schedules(store)
+    if not (entry := schedules.get(name)):
+        return
+    progress = entry.progress
+    if not progress.running:
+        if now >= progress.next_at:
+            _fire(store, entry, now)
+    elif runs := store.get_many([progress.running]):
+        if runs[0].finished:
+            _settle(store, entry, runs[0])
+    elif now > progress.fired_at + _STORING_SECONDS:
+        schedules.advance(entry, progress.but(running=None, next_at=progress.fired_at))
+
+
+def _fire(store: RunStore, entry: Entry, now: float) -> None:
+    schedules, (schedule, progress) = Schedules(store), entry
+    found, plan = _files(schedule), _plan(store, progress.baseline)
+    request = Request.model_validate(schedule.request).model_copy(
+        update={"source_files": len(found.files), "reuses_plan": bool(plan)}
+    )
+    run = Run(
+        id=new_run_id(),
+        format=FORMAT,
+        kind="research",
+        title=request.question,
+        request=request.model_dump(mode="json"),
+        choices=schedule.choices,
+        pool=schedule.pool,
+        queues=schedule.queues,
+        lane="express" if request.depth == "quick" else "standard",
+        ceiling=schedule.ceiling,
+        deadline=schedule.deadline,
+        created=now,
+    )
+    inputs = {WATCH_INPUT: schedules.watch(entry.name) or b"", PLAN_INPUT: plan}
+    store.upload(run.id, chain(inputs.items(), source_inputs(found.files, found.skipped)))
+    following = schedule.when.after(progress.next_at, now)
+    fired = progress.but(running=run.id, fired_at=schedules.now(), next_at=following)
+    if schedules.advance(entry, fired):
+        store.create(run)
+
+
+def _plan(store: RunStore, baseline: str | None) -> bytes:
+    """The plan to use again. The stopgap of a run with no planner is not worth keeping."""
+    result = store.file(baseline, RESULT) if baseline else None
+    plan = Findings.model_validate_json(result).plan if result else None
+    return plan.model_dump_json().encode() if plan and plan.planner else b""
+
+
+def _files(schedule: Schedule) -> Found:
+    """The local sources as they are now. One that cannot be read costs only itself."""
+    files: set[Path] = set()
+    skipped: list[tuple[Path, str]] = []
+    for path in schedule.paths:
+        try:
+            found = find_files([path])
+        except UsageError as error:
+            found = Found(skipped=[(path.resolve(), str(error))])
+        files.update(found.files)
+        skipped += found.skipped
+    return Found(sorted(_less_reports(files, schedule)), skipped)
+
+
+def _less_reports(files: Iterable[Path], schedule: Schedule) -> Iterable[Path]:
+    """A report in a source folder must not become evidence for the next."""
+    own = schedule.folder and (schedule.folder / schedule.name).resolve()
+    return (file for file in files if not (own and file.is_relative_to(own)))
+
+
+def _settle(store: RunStore, entry: Entry, run: Run) -> None:
+    """The baseline moves in the same write that queues the notices: a change is told once."""
+    schedule, progress = entry
+    stored = store.file(run.id, CHANGES_JSON) if run.state == "completed" else None
+    changes = Changes.model_validate_json(stored) if stored else None
+    counts = bool(changes and not changes.failure)
+    cause = changes.failure if changes else run.error
+    outcome = changes.headline if changes else run.state.capitalize()
+    notices = []
+    if run.state != "cancelled":
+        if schedule.folder:
+            notices.append(Notice(run_id=run.id, target="folder"))
+        if schedule.webhook and (not counts or (changes and changes.changes)):
+            notices.append(Notice(run_id=run.id, target="webhook"))
+    settled = progress.but(
+        running=None,
+        last_run_id=run.id,
+        last_outcome=one_line(f"{outcome}: {cause}" if cause else outcome, 200),
+        baseline=run.id if counts else progress.baseline,
+        outbox=(*progress.outbox, *notices)[-_MOST_NOTICES:],
+    )
+    Schedules(store).advance(entry, settled, adopt_watch=counts)

@@ -1,0 +1,74 @@
+"""Taking a scheduled run's outcome to its folder and its webhook, at least once and in order."""
+
+import logging
+from typing import Any
+
+from cyberine.changes.model import CHANGES_JSON, Changes
+from cyberine.changes.outcome import Outcome
+from cyberine.errors import Failure
+from cyberine.files import write_atomically
+from cyberine.runs.delivery import REPORT
+from cyberine.runs.model import Run
+from cyberine.runs.schedules import Entry, Notice, Schedule, Schedules
+from cyberine.runs.store import RunStore
+from cyberine.settings import Settings
+from cyberine.web.webhook import POST_SECONDS, post
+
+log = logging.getLogger(__name__)
+# While a beat holds a notice no other takes it. If the beat is killed, it is due again.
+_HELD_SECONDS = POST_SECONDS + 2
+_LONGEST_WAIT_SECONDS = 900
+
+
+def take_due(schedules: Schedules, entry: Entry, now: float) -> list[Notice]:
+    """The oldest notice for each target, if it is due and this beat wins it."""
+    outbox = entry.progress.outbox
+    oldest = {notice.target: notice for notice in reversed(outbox)}
+    due = [notice for notice in oldest.values() if notice.due <= now]
+    held = {notice: notice.model_copy(update={"due": now + _HELD_SECONDS}) for notice in due}
+    taken = entry.progress.but(outbox=tuple(held.get(notice, notice) for notice in outbox))
+    return list(held.values()) if due and schedules.advance(entry, taken) else []
+
+
+def deliver(store: RunStore, settings: Settings, schedule: Schedule, notice: Notice) -> None:
+    schedules, again = Schedules(store), None
+    try:
+        for run in store.get_many([notice.run_id]):
+            outcome = _outcome(store, schedule, run)
+            if notice.target == "folder":
+                _write(schedule, run, outcome)
+            elif schedule.webhook:
+                post(schedule.webhook, outcome.payload(), run.id, settings.access)
+    except Failure as failure:
+        log.warning("Schedule %s: %s It will be tried again.", schedule.name, failure)
+        due = schedules.now() + min(2**notice.tries, _LONGEST_WAIT_SECONDS)
+        retry: dict[str, Any] = {"due": due, "tries": notice.tries + 1, "error": str(failure)}
+        again = notice.model_copy(update=retry)
+    while entry := schedules.get(schedule.name):
+        outbox = (again if each == notice else each for each in entry.progress.outbox)
+        if schedules.advance(entry, entry.progress.but(outbox=tuple(filter(None, outbox)))):
+            return
+
+
+def _outcome(store: RunStore, schedule: Schedule, run: Run) -> Outcome:
+    files = store.files(run.id) if run.state == "completed" else {}
+    return Outcome(
+        schedule=schedule.name,
+        question=run.title,
+        run_id=run.id,
+        changes=Changes.model_validate_json(files[CHANGES_JSON]) if files else None,
+        error=run.error,
+        report=files.get(REPORT, b"").decode(),
+    )
+
+
+def _write(schedule: Schedule, run: Run, outcome: Outcome) -> None:
+    if not schedule.folder:
+        return
+    folder = schedule.folder / schedule.name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in outcome.files(schedule.when.local(run.created)).items():
+            write_atomically(folder / name, text.encode())
+    except OSError as error:
+        raise Failure(f"Cannot write to {folder}: {error.strerror}.") from error
