@@ -108,9 +108,9 @@ def meter(link, steps):
 
 @pytest.fixture(scope="session")
 def _shared(tmp_path_factory, redis_program):
-    with World() as world:
-        with Product(tmp_path_factory.mktemp("shared"), redis_program, **world.env) as product:
-            yield world, product
+    root = tmp_path_factory.mktemp("shared")
+    with World() as world, Product(root, redis_program, **world.env) as product:
+        yield world, product
 
 
 @pytest.fixture

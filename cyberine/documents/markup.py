@@ -123,7 +123,7 @@ class _Reader:
         if tag == "pre":
             self._code(element)
         elif element not in self._parents:
-            if tag == "p" and kind == "text" and _is_bold_label(element):
+            if tag == "p" and _is_bold_label(element):
                 kind = "heading"
             self._add(text_of(element), kind, element, (element,))
         elif not (tag == "table" and self._table(element)):

@@ -26,7 +26,7 @@ _PHRASE = 0.3
 _HEADING = 0.6
 _OPENING = 0.6
 _SUBJECT = 0.3
-_FIGURE = 0.5
+_FIGURE = 1.5
 
 FIGURE = re.compile(r"\b\d+(?:[.,]\d+)*")
 _ASKS_FOR_FIGURE = re.compile(
@@ -134,17 +134,24 @@ class Query:
             + _HEADING * max(fits)
             + _OPENING * max(fits[-1] * opens, fits[0] * (number < 3))
             + _SUBJECT * wanted.share_of(sentences[0][:5])
-            + _FIGURE * coverage * self._gives_figure(passage)
+            + _FIGURE * self._figure_given(passage, wanted, sentences)
         )
         score = (rough + _NEARBY * self._nearby(place, position, present)) * (1 + signs)
         if not self._asks_for_changes and _CHANGE_LOG_TITLE.search(passage.title):
             score *= _CHANGE_LOG
         return Hit(passage, score, coverage)
 
-    def _gives_figure(self, passage: Passage) -> bool:
-        return self._asks_for_figure and any(
-            figure not in self._text for figure in FIGURE.findall(passage.text)
-        )
+    def _figure_given(self, passage: Passage, wanted: _Wanted, keys: list[list[Token]]) -> float:
+        """How much of the query stands in one sentence with a new figure, if it asks for one."""
+        if not self._asks_for_figure:
+            return 0
+        context = keys_of(passage.context, "en")
+        shares = [
+            wanted.share(set(context).union(*sentence))
+            for (start, end), sentence in zip(passage.sentences(), keys, strict=True)
+            if any(figure not in self._text for figure in FIGURE.findall(passage.text[start:end]))
+        ]
+        return max(shares, default=0) ** 2
 
     def _nearby(self, place: int, position: int, present: set[int]) -> float:
         """What the passage lacks and its neighbours hold: they often name what it calls "it"."""

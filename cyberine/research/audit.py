@@ -15,6 +15,9 @@ _NUMBER_WORD = re.compile(
     r"|seven|eigh|nine)ty|hundred|thousand|[mb]illion|trillion|twice|percent)\b",
     re.IGNORECASE,
 )
+_YES_OR_NO = re.compile(
+    r"(?i)(?:yes|no|ja|nein|oui|non|s[íì]|sim|não|да|нет|はい|いいえ|是的?|不是?|否|نعم|لا)\W*"
+)
 _NEW_SHARE = 0.4
 _NEW_IN_A_ROW = 4
 _RESTATES = 0.7
@@ -75,6 +78,8 @@ class Audit:
         known, content = set(terms(f"{material} {self._question}")), content_terms(sentence)
         new = [term not in known for term in terms(sentence) if term in content]
         longest = max((len(list(run)) for is_new, run in groupby(new) if is_new), default=0)
+        if all(new):
+            return _YES_OR_NO.fullmatch(sentence) is not None
         return sum(new) <= max(1, _NEW_SHARE * len(new)) and longest < _NEW_IN_A_ROW
 
     def _distorts(self, sentence: str, claims: Sequence[Claim]) -> bool:

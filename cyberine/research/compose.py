@@ -1,16 +1,14 @@
 """The sections of a report: from audited prose, from bare claims, or from passages alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
-from cyberine.evidence.source import Passage
 from cyberine.evidence.words import overlap
 from cyberine.report.labels import labels
 from cyberine.report.model import Line, Section
 from cyberine.research.audit import Audit
 from cyberine.research.citing import Citations, Lines
-from cyberine.research.excerpts import evidence_of
 from cyberine.research.result import Claim, Plan
+from cyberine.research.selection import Best, key_sentence
 from cyberine.research.write import Comparison, Statement, Writing
 
 _MOST_UNTOLD = 12
@@ -60,17 +58,30 @@ class Composer:
         heading = self.words["unchecked_claims"]
         return Section(kind="unchecked", heading=heading, intro=intro, lines=tuple(lines))
 
-    def passages(self, passages: Sequence[Passage]) -> Iterator[Section]:
+    def passages(self, best: Best, question: str) -> Iterator[Section]:
         """The passages by source, the source with the best one first."""
-        yield Section(
-            kind="answer", heading="", intro=f"{self._as_of} {self.words['passages_intro']}"
-        )
-        urls = list(dict.fromkeys(passage.url for passage in passages))
-        ordered = sorted(enumerate(passages), key=lambda pair: urls.index(pair[1].url))
-        for _, pairs in groupby(ordered, key=lambda pair: pair[1].url):
-            group = list(pairs)
-            lines = tuple(self._passage(index, passage) for index, passage in group)
-            yield Section(kind="passages", heading=group[0][1].title, lines=lines)
+        intro = [self._as_of, self.words["passages_intro"], self.words["partial"] * best.partial]
+        yield Section(kind="answer", heading="", intro=" ".join(intro))
+        by_source: dict[str, list[int]] = {}
+        for index, passage in enumerate(best.passages):
+            by_source.setdefault(passage.url, []).append(index)
+        for indexes in by_source.values():
+            title = heading = best.passages[indexes[0]].title
+            lines = []
+            for index in indexes:
+                passage = best.passages[index]
+                lines.append(
+                    Line(
+                        text=passage.text,
+                        form="code" if passage.kind == "code" else "quote",
+                        lead="" if passage.context == heading else passage.context,
+                        citations=self.citations.cite([key_sentence(passage, question)]),
+                        claims=(index,),
+                        remark=f"p. {passage.page}" if passage.page else "",
+                    )
+                )
+                heading = passage.context
+            yield Section(kind="passages", heading=title, lines=tuple(lines))
 
     def nothing(self, why: str) -> Section:
         lines = (Line(text=self.words["nothing"]), Line(text=why))
@@ -79,16 +90,6 @@ class Composer:
     def gaps(self, gaps: Iterable[str]) -> Iterator[Section]:
         if lines := tuple(Line(text=gap) for gap in gaps):
             yield Section(kind="gaps", heading=self.words["gaps"], lines=lines)
-
-    def _passage(self, index: int, passage: Passage) -> Line:
-        return Line(
-            text=passage.text,
-            form="code" if passage.kind == "code" else "quote",
-            lead="" if passage.context == passage.title else passage.context,
-            citations=self.citations.cite([evidence_of(passage)]),
-            claims=(index,),
-            remark=f"p. {passage.page}" if passage.page else "",
-        )
 
     def _answer(self, lines: Sequence[Line]) -> Section:
         levels = [self._lines.claims[index].confidence for line in lines for index in line.claims]

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from cyberine.evidence.corpus import Corpus
-from cyberine.evidence.explore import best_passages
 from cyberine.evidence.independence import Independence
-from cyberine.evidence.source import Passage, Source
+from cyberine.evidence.source import Source
 from cyberine.records import Record
 from cyberine.research.excerpts import evidence_of
 from cyberine.research.library import Library
@@ -14,16 +13,15 @@ from cyberine.research.merge import Case, build_case, merge
 from cyberine.research.request import Request, Track
 from cyberine.research.result import KeptEvidence, Plan, Problem, Reading
 from cyberine.research.rounds import Round
+from cyberine.research.selection import Best, select
 from cyberine.research.wording import distinct
 
 _PASSAGES = {"quick": 6, "deep": 8, "max": 16}
-_LEAST_COVERAGE = 0.25
-_LEAST_SHARE_OF_BEST = 0.45
 
 
 class Dossier(Record):
     cases: tuple[Case, ...]
-    passages: tuple[Passage, ...]
+    best: Best
     """The best for the question itself, which make the report when no claim does."""
     own_urls: tuple[str, ...]
     """Those of the user's sources that a case draws on, or that a model saw."""
@@ -39,16 +37,6 @@ class Dossier(Record):
 
 def checksum(source: Source) -> str:
     return f"{crc32(source.text.encode()):08x}"
-
-
-def relevant_passages(corpus: Corpus, questions: Sequence[str], limit: int) -> list[Passage]:
-    """The best passages for the first of the questions that any passage speaks to."""
-    for question in questions:
-        hits = best_passages(corpus, question, limit)
-        if any(hit.coverage >= _LEAST_COVERAGE for hit in hits):
-            floor = _LEAST_SHARE_OF_BEST * max(hit.score for hit in hits)
-            return [hit.passage for hit in hits if hit.score >= floor]
-    return []
 
 
 def assemble(
@@ -67,18 +55,20 @@ def assemble(
     findings = merge(finding for each in rounds for finding in each.extracted.findings)
     cases = tuple(build_case(finding, corpus, independence) for finding in findings)
 
+    unanswered = {q: why for each in rounds for q, why in each.gathered.unanswered.items()}
     seen = [url for each in rounds for url in each.extracted.seen]
     touched = {*seen, *(passage.url for case in cases for passage in case.others)}
-    problems = [*library.problems, *(p for each in rounds for p in each.gathered.problems)]
+    kept = {url for each in rounds for url in each.gathered.kept}
+    lost = {(p.stage, p.item): p for each in rounds for p in each.gathered.problems}
     # A planner's queries may be in the sources' language where the question is not.
     rewordings = plan.queries[request.angles[0]] if plan.planner else ()
     questions = [request.question, plan.core, *rewordings]
-    best = relevant_passages(corpus, questions, _PASSAGES[request.depth])
-    picked = [*best, *(passage for each in rounds for passage in each.gathered.passages)]
+    best = select(corpus, questions, _PASSAGES[request.depth])
+    picked = [*best.passages, *(passage for each in rounds for passage in each.gathered.passages)]
     picked += [passage for case in cases for passage in case.others]
     return Dossier(
         cases=cases,
-        passages=tuple(best),
+        best=best,
         kept=KeptEvidence(
             passages=tuple(map(evidence_of, dict.fromkeys(picked))),
             checksums={source.url: checksum(source) for source in sources},
@@ -89,7 +79,7 @@ def assemble(
         failed_angles={
             str(track): its[-1].error for track, its in tracks.items() if its and its[-1].error
         },
-        unanswered=tuple(why for each in rounds for why in each.gathered.unanswered),
+        unanswered=tuple(unanswered.values()),
         reading=Reading(
             searches=len(distinct(query for each in on_web for query in each.gathered.queries)),
             rounds=max(map(len, tracks.values()), default=0),
@@ -98,7 +88,7 @@ def assemble(
             own_sources=len(library.sources),
             passages_seen=len(seen),
         ),
-        problems=tuple(dict.fromkeys(problems)),
+        problems=(*library.problems, *(p for p in lost.values() if p.item not in kept)),
         notes=tuple(distinct(note for each in rounds for note in each.extracted.notes)),
     )
 

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
+from pydantic import Field
+
 from cyberine.errors import Failure, attempt
 from cyberine.evidence.corpus import Corpus
 from cyberine.evidence.grading import grade
@@ -32,7 +34,7 @@ class Gathered(Record):
     tried: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    unanswered: tuple[str, ...] = ()
+    unanswered: dict[str, str] = Field(default_factory=dict)
     """Why each query that no service answered went unanswered."""
     problems: tuple[Problem, ...] = ()
     seconds: float = 0
@@ -72,15 +74,18 @@ def gather_web(
         for query, outcome in zip(queries, outcomes, strict=True)
         if isinstance(outcome, Failure)
     ]
-    unanswered = tuple(problem.why for problem in problems)
+    unanswered = {problem.item: problem.why for problem in problems}
     for result in results:
         problems += [Problem(stage="search", item=who, why=why) for who, why in result.failures]
 
     tried = (url for gathered in earlier for url in gathered.tried)
     urls = new_urls(results, tried, request.limits.pages_a_round)
     batch = web.pages(urls, budget=_ROUND_SECONDS)
+    before = {url: web.page(url).source for gathered in earlier for url in gathered.read}
+    held = {url for gathered in earlier for url in gathered.kept}
     kept: dict[str, Source] = {}
-    for url, page in batch.pages.items():
+    # A page that had nothing on the earlier queries is graded again, on these.
+    for url, page in ({u: p for u, p in before.items() if u not in held} | batch.pages).items():
         if isinstance(page, Failure):
             problems.append(Problem(stage="fetch", item=url, why=str(page)))
         elif why := _rejection(request, [plan.core, *queries], page):
@@ -88,8 +93,7 @@ def gather_web(
         else:
             kept[url] = page
 
-    before = [web.page(url).source for gathered in earlier for url in gathered.kept]
-    corpus = Corpus([*before, *kept.values()])
+    corpus = Corpus([*(before[url] for url in held), *kept.values()])
     return Gathered(
         queries=tuple(queries),
         passages=_select(corpus, [*queries, plan.core], earlier, _FROM_ONE_PAGE),

@@ -11,7 +11,7 @@ from cyberine.evidence.words import content_words
 from cyberine.llm.door import Models
 from cyberine.report.model import Section
 from cyberine.research import plan as planning
-from cyberine.research.conclusion import Conclusion, Verdicts, count_votes
+from cyberine.research.conclusion import Conclusion
 from cyberine.research.dossier import Dossier, assemble
 from cyberine.research.extract import Extracted, extract
 from cyberine.research.gather import Gathered, gather_own, gather_web, new_urls
@@ -21,6 +21,7 @@ from cyberine.research.plan import Planned
 from cyberine.research.request import PLAN_INPUT, Request, Track
 from cyberine.research.result import EVIDENCE, Findings, Plan
 from cyberine.research.rounds import Round, may_go_on, next_queries
+from cyberine.research.verdicts import Verdicts, count_votes
 from cyberine.research.verify import Ballot, attack
 from cyberine.research.wording import distinct
 from cyberine.research.write import Written, write

@@ -1,9 +1,279 @@
-"""Whole runs, through the command, on a real engine."""
+"""Whole runs on a real engine, with a scripted web and model."""
 
-from support.world import FACT, QUESTION
+import datetime
+import json
+import re
+import subprocess
+
+from cyberine.api.research import research
+from support import files
+from support.model import prompt_text
+from support.researcher import Researcher, claims_under_attack, numbered, uphold
+from support.world import FACT, PAGES, QUESTION, article
+
+
+def claims(entries):
+    return [entry.claim for entry in entries]
+
+
+def claiming(claim):
+    """An extraction that makes one claim, and points to `FACT` for it."""
+
+    def extraction(request):
+        numbers = [n for n, text in numbered(request).items() if text == FACT]
+        return {"findings": [{"claims": [{"claim": claim, "sentences": numbers}]}] * bool(numbers)}
+
+    return extraction
 
 
 def test_a_question_becomes_a_cited_report(product, world):
-    result = product.json("research", QUESTION)
-    print(result["markdown"], len(world.calls()), world.queries(), world.fetches())
-    assert result["verified"][0]["claim"] == FACT
+    done = product.run("research", QUESTION)
+
+    fields = dict(line.split(":", 1) for line in done.stdout.splitlines())
+    fields = {name: value.strip() for name, value in fields.items()}
+    assert (fields["state"], fields["depth"]) == ("completed", "deep")
+    assert (fields["verified"], fields["dropped"]) == ("3", "1")
+    assert fields["cost"] == "unknown (no price for scripted)"
+    assert "[gather] by-counter: round 1" in done.stderr
+
+    report = product.cwd / ".local/research/how-long-is-the-tarn-valley-bridge.md"
+    assert fields["report"] == str(report)
+    text = report.read_text()
+    assert text.split("\n\n")[3] == f"{FACT} [1]†"
+    assert f"1. [Survey]({world.url('/survey')}#:~:text=The%20Tarn" in text
+    assert "rumour" not in text
+
+    stored = json.loads((product.cwd / ".local/runs" / fields["run"] / "run.json").read_text())
+    digest = product.json("digest", fields["run"][:6])
+    assert stored.keys() >= digest.keys()
+    assert stored["verified"] == digest["verified"]
+    assert digest["markdown"] == text
+    assert "degradationNote" not in digest
+    assert digest["totalSkepticCalls"] == len(world.calls("Verdicts")) == 6
+    assert digest["dropped"][0]["reason"] == "3 of 3 skeptics refuted it: It is hearsay."
+    assert sorted(world.fetches()) == sorted(PAGES)
+
+    subprocess.run(["git", "init", "-q"], cwd=product.cwd, check=True)
+    assert subprocess.check_output(["git", "status", "-s"], cwd=product.cwd) == b""
+
+
+def test_submit_prints_the_id_alone_and_the_run_is_listed_from_anywhere(product, tmp_path):
+    printed = product.run(
+        "submit", "research", QUESTION, "--depth", "quick", "--out", "a/b.md"
+    ).stdout
+    assert re.fullmatch(r"[0-9a-f]{12}\n", printed)
+
+    result = product.json("wait", printed.strip(), cwd=tmp_path)
+    assert (product.cwd / "a/b.md").read_text() == result["markdown"]
+    assert [len(claim["votes"]) for claim in result["verified"]] == [2, 2, 2]
+    newest = product.json("agents", cwd=tmp_path)[0]
+    assert (newest["runId"], newest["state"]) == (printed.strip(), "completed")
+
+
+def test_the_plan_is_raced_and_the_judges_pick_is_inherited(ask, world):
+    def framing(request):
+        literal = "own terms" in prompt_text(request)
+        return Researcher().framing(request) | {"scope": "Literal." if literal else "Decisive."}
+
+    def choice(request):
+        return {"best": int(re.search(r"Plan (\d): .*Decisive", prompt_text(request))[1])}
+
+    world.model = Researcher(framing=framing, choice=choice)
+    result = ask()
+
+    assert (len(world.calls("Framing")), len(world.calls("Choice"))) == (2, 3)
+    assert (result.plan.scope, result.plan.planner) == ("Decisive.", "loop-gateway-build")
+    assert all("Scope: Decisive." in prompt_text(call) for call in world.calls("Extraction"))
+    today = datetime.datetime.now().astimezone().date().isoformat()
+    assert all(f"Today is {today}" in prompt_text(call) for call in world.calls())
+
+
+def test_angles_and_skeptics_follow_the_environment_unless_a_depth_is_given(ask, product):
+    client = product.client(CYBERINE_DEPTH="2", CYBERINE_SKEPTICS="1")
+    result = ask(client=client, depth=None)
+    assert (len(result.plan.queries), len(result.verified[0].votes)) == (2, 1)
+    result = ask(client=client, depth="max")
+    assert (len(result.plan.queries), len(result.verified[0].votes)) == (7, 5)
+    assert len({vote.lens for vote in result.verified[0].votes}) == 5
+
+
+def test_a_later_round_asks_for_what_the_first_left_open(ask, world):
+    world.pages["/piers"] = article("Masons", "Nine piers of quartzite were shipped from Norway.")
+
+    def extraction(request):
+        reply = Researcher().extraction(request)
+        piers = [n for n, text in numbered(request).items() if "Norway" in text]
+        found = [{"claims": [{"claim": "The piers came from Norway.", "sentences": piers}]}]
+        return reply | ({"findings": found} if piers else {"queries": ["quartzite shipped"]})
+
+    world.model = Researcher(extraction=extraction)
+    result = ask(depth="deep")
+
+    assert world.queries().count("quartzite shipped") == 1
+    assert "Tarn Valley bridge 412 metres long" in world.queries()
+    assert "The piers came from Norway." in claims(result.verified)
+    assert result.reading.rounds == 2
+
+
+def test_one_press_release_on_five_sites_is_one_source(ask, world):
+    world.reset({f"/copy{n}": article("Survey", FACT) for n in range(5)}, corroborating())
+    (claim,) = ask().verified
+    assert len({evidence.url for evidence in claim.evidence}) > 1
+    assert (claim.independent_sources, claim.confidence) == (1, "medium")
+
+
+def test_three_independent_sources_give_high_confidence(ask, world):
+    wordings = [
+        FACT,
+        "Its span, the Tarn bridge, runs 412 metres.",
+        "Valley bridge: 412 metres long.",
+    ]
+    pages = {f"/{n}": article(f"Town{n}", text) for n, text in enumerate(wordings)}
+    world.reset(pages, corroborating())
+    result = ask()
+    assert (result.verified[0].independent_sources, result.verified[0].confidence) == (3, "high")
+    assert f"{FACT} [1][2][3]\n" in result.markdown
+
+
+def corroborating():
+    def verdicts(request):
+        agreeing = [n for n, text in numbered(request).items() if "412" in text]
+        return dict.fromkeys(claims_under_attack(request), uphold(supports=agreeing))
+
+    return Researcher(verdicts=verdicts, extraction=claiming(FACT))
+
+
+def test_sources_that_disagree_stand_side_by_side(ask, world):
+    rival = "The Tarn Valley bridge is 398 metres long."
+    world.pages["/old"] = article("Almanac", rival, date="2019-03-02")
+    text = ask().markdown
+    section = text.split("## Where sources disagree")[1].split("##")[0]
+    assert re.search(r"412 metres long\. \[\d\]† \(2026-05-01; Confidence: low\)", section)
+    assert re.search(r"398 metres long\. \[\d\]† \(2019-03-02; Confidence: low\)", section)
+
+
+def test_a_caveat_from_a_second_page_stays_with_the_claim(ask, world):
+    limit = "The length of the Tarn Valley bridge, 412 metres, leaves out both ramps."
+    world.pages["/ramps"] = article("Ramps", limit)
+
+    def verdicts(request):
+        caveat = "The length leaves out both ramps." if limit in prompt_text(request) else None
+        asked = claims_under_attack(request).items()
+        return {name: uphold(caveat=caveat if claim == FACT else None) for name, claim in asked}
+
+    world.model = Researcher(verdicts=verdicts, extraction=claiming(FACT))
+    result = ask()
+    assert f"{FACT} [1]† *Caveat:* The length leaves out both ramps. [2]" in result.markdown
+    assert result.report.sources[1].quote == limit
+
+
+def test_a_comparison_gets_a_table_with_its_empty_cells_marked(ask, world):
+    def framing(request):
+        shape = {"options": ["Tarn Valley bridge", "Old ferry"], "criteria": ["metres", "toll"]}
+        return Researcher().framing(request) | shape
+
+    def comparison(request):
+        cell = {"option": 1, "criterion": 1, "text": "412 metres", "claims": [1]}
+        invented = {"option": 2, "criterion": 2, "text": "Free", "claims": []}
+        advice = [{"text": "Prefer the bridge when in a hurry.", "claims": [1]}]
+        return Researcher().writing(request) | {"table": [cell, invented], "recommendation": advice}
+
+    world.model = Researcher(framing=framing, comparison=comparison)
+    text = ask(depth="deep").markdown
+    assert "| Tarn Valley bridge | 412 metres [1]† | not found |" in text
+    assert "| Old ferry | not found | not found |" in text
+    assert (
+        "judgement, drawn from the cited claims.*\n\nPrefer the bridge when in a hurry. [1]" in text
+    )
+    assert {"Old ferry metres", "Old ferry toll"} <= set(world.queries())
+
+
+def test_a_japanese_question_gets_a_japanese_report_with_english_quotes(ask, world):
+    answer = "タルン渓谷の橋の長さは412メートルです。"
+
+    def framing(request):
+        reply = Researcher().framing(request)
+        return reply | {"queries": {angle: ["Tarn Valley bridge"] for angle in reply["queries"]}}
+
+    world.model = Researcher(framing=framing, extraction=claiming(answer))
+    result = ask("タルン渓谷の橋の長さは？")
+    assert result.report_path.name == "タルン渓谷の橋の長さは.md"
+    assert "## 回答" in result.markdown
+    assert f"{answer} [1]" in result.markdown
+    assert result.report.sources[0].quote == FACT
+
+
+def test_steering_keeps_to_the_sites_and_dates_asked_for(ask, world):
+    world.pages["/old"] = article("Almanac", "The Tarn Valley bridge is long.", date="2019-03-02")
+    result = ask(exclude_sites="127.0.0.4", since="2020")
+    titles = {source.title for source in result.report.sources}
+    assert titles == {"Survey", "History"}
+    assert "/tolls" not in world.fetches()
+
+
+def test_own_sources_alone_touch_no_search_and_unread_files_are_named(product, world):
+    folder = product.cwd / "notes"
+    folder.mkdir()
+    (folder / "REPORT.PDF").write_bytes(files.pdf("Nothing of note here.", FACT))
+    (folder / "scan.pdf").write_bytes(files.scanned_pdf())
+    (folder / "tolls.docx").write_bytes(files.word("The Tarn Valley bridge costs 3 euros."))
+    (folder / "windows.txt").write_bytes(
+        "The Tarn Valley bridge is\r\nlit at night.".encode("utf-16")
+    )
+    (folder / ".secret.txt").write_text("The Tarn Valley bridge is mined.")
+
+    done = product.run("research", QUESTION, "--source", "notes", "--json", "--depth", "quick")
+    result = json.loads(done.stdout)
+
+    assert world.queries() == []
+    assert "Excerpts of your sources go to: 127.0.0.1" in done.stderr
+    assert {claim["claim"] for claim in result["verified"]} == {
+        FACT,
+        "The Tarn Valley bridge costs 3 euros.",
+        "The Tarn Valley bridge is lit at night.",
+    }
+    assert result["verified"][0]["confidence"] == "high"
+    assert "REPORT.PDF#page=2), p. 2" in result["markdown"]
+    assert "Your sources read: 3, of which a model saw excerpts from: 3." in result["markdown"]
+    assert re.search(r"Not read: .*scan\.pdf: .*scan", result["markdown"])
+
+
+def test_text_from_own_sources_never_shapes_a_search(ask, product, world):
+    (secret := product.cwd / "memo.txt").write_text("The Tarn Valley bridge is codenamed Zebulon.")
+
+    def extraction(request):
+        return Researcher().extraction(request) | {"queries": list(numbered(request).values())[:4]}
+
+    world.model = Researcher(extraction=extraction)
+    result = ask(sources=secret, web=True, depth="deep")
+    assert any("Zebulon" in claim for claim in claims(result.verified))
+    assert FACT in claims(result.verified)
+    assert len(world.queries()) > 6
+    assert "zebulon" not in " ".join(world.queries()).lower()
+
+
+def test_a_url_as_a_source_is_kept_however_short(ask, world):
+    world.pages["/note"] = f"<html><body><p>{FACT}</p></body></html>"
+    result = ask(sources=[world.url("/note"), f"{world.api.url}/missing"])
+    assert claims(result.verified) == [FACT]
+    assert [(p.item, "404" in p.why) for p in result.problems] == [
+        (f"{world.api.url}/missing", True)
+    ]
+
+
+def test_with_no_model_the_best_passages_make_the_report(product, world, without_model):
+    result = research(QUESTION, client=without_model, folder=product.cwd)
+    assert (result.state, result.verified_count, result.cost) == ("completed", 0, 0)
+    assert result.unchecked[0].claim.startswith(FACT)
+    assert result.markdown.split("\n\n")[2:4] == ["## Survey", f"> {result.unchecked[0].claim} [1]"]
+    assert result.report.sources[0].quote == FACT
+    assert "About our bridge pages" not in result.markdown
+    assert "DEEPSEEK_API_KEY" in result.degradation_note
+    assert world.calls() == []
+
+
+def test_the_page_cache_serves_a_later_run(ask, product, world):
+    world.reset({"/cached-survey": PAGES["/survey"]})
+    client = product.client(CYBERINE_PAGE_CACHE_SECONDS="60")
+    assert claims(ask(client=client).verified) == claims(ask(client=client).verified) == [FACT]
+    assert world.fetches() == ["/cached-survey"]

@@ -1,0 +1,63 @@
+"""The passages that make an evidence-only report, and how well they match."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from cyberine.evidence.corpus import Corpus, Hit
+from cyberine.evidence.explore import best_passages
+from cyberine.evidence.names import names_in
+from cyberine.evidence.source import Passage
+from cyberine.evidence.words import content_pieces, content_terms
+from cyberine.records import Record
+from cyberine.report.model import Evidence
+from cyberine.research.excerpts import evidence_of
+
+# Shares of the question, weighted by rarity, that the best passage holds.
+_NOTHING = 0.2
+_NOTHING_WITHOUT_ITS_NAME = 0.45
+_PART = 0.55
+_LEAST_SHARE_OF_BEST = 0.4
+_FROM_ONE_SOURCE = 3
+
+
+class Best(Record):
+    passages: tuple[Passage, ...] = ()
+    partial: bool = False
+    """None of them has most of the question's words."""
+
+
+def select(corpus: Corpus, questions: Sequence[str], limit: int) -> Best:
+    """For the first of the questions that any passage speaks to."""
+    for question in dict.fromkeys(questions):
+        hits = best_passages(corpus, question, 2 * limit)
+        coverage = max((hit.coverage for hit in hits), default=0)
+        if coverage >= (_NOTHING if _knows_names(corpus, question) else _NOTHING_WITHOUT_ITS_NAME):
+            return Best(passages=tuple(_varied(hits)[:limit]), partial=coverage < _PART)
+    return Best()
+
+
+def _knows_names(corpus: Corpus, question: str) -> bool:
+    pieces = content_pieces(" ".join(names_in(question)))
+    return not pieces or any(corpus.bm25.term(piece).strengths for piece in pieces)
+
+
+def _varied(hits: Sequence[Hit]) -> list[Passage]:
+    """The good ones. The report groups them by source, so one source must not bury the next."""
+    good = [hit.passage for hit in hits if hit.score >= _LEAST_SHARE_OF_BEST * hits[0].score]
+    most = max(_FROM_ONE_SOURCE, len(good) // len({passage.url for passage in good}))
+    taken: Counter[str] = Counter()
+    kept = []
+    for passage in good:
+        taken[passage.url] += 1
+        if taken[passage.url] <= most:
+            kept.append(passage)
+    return kept
+
+
+def key_sentence(passage: Passage, question: str) -> Evidence:
+    """The sentence nearest to the question, for the list of sources and its link."""
+    asked = content_terms(question)
+    start, end = max(
+        passage.sentences(), key=lambda at: len(asked & content_terms(passage.text[at[0] : at[1]]))
+    )
+    return evidence_of(passage, start, end)

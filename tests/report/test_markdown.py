@@ -1,0 +1,74 @@
+import tomllib
+from importlib.resources import files
+from string import Formatter
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from cyberine.report.markdown import escape, to_markdown
+from cyberine.report.model import Citation, Line, Report, Section
+from cyberine.text import one_line
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PIECES = [
+    *"*_`[]()<>#!|\\~&-+=:.1 a\n\x1b",
+    *("<script>", "![x](http://e.test/x.png)", "[1]: http://e.test", "&lt;", "```", "> ", "1. "),
+]
+HOSTILE = st.lists(st.sampled_from(PIECES), min_size=1).map("".join).filter(one_line)
+
+
+@given(HOSTILE)
+def test_any_text_renders_as_that_text(text):
+    opening, inline, _ = PARSER.parse(escape(text))
+    assert opening.type == "paragraph_open"
+    assert {token.type for token in inline.children} == {"text"}
+    assert "".join(token.content for token in inline.children) == one_line(text).strip()
+
+
+@given(HOSTILE)
+def test_no_field_of_a_report_can_add_markup(text):
+    def shape(text):
+        line = Line(text=text, lead=text, remark=text, citations=(1,))
+        code = Line(text=text, form="code", citations=(1,))
+        sections = [
+            Section(kind="answer", heading=text, lines=(line, line)),
+            Section(kind="table", heading=text, rows=((line, line), (line, line))),
+            Section(kind="passages", heading=text, lines=(line, code)),
+            Section(kind="disagreements", heading=text, rows=((line, line),)),
+            Section(kind="gaps", heading=text, lines=(Line(text=text),)),
+        ]
+        url = "https://a.test/"
+        source = Citation(url=url, title=text, quote=text, number=1, link=url)
+        report = Report(
+            title=text,
+            date="2027-01-02",
+            language="en",
+            sections=tuple(sections),
+            sources_heading="Sources",
+            sources=(source,),
+            about_heading="About",
+            about=(text,),
+        )
+        markdown = to_markdown(report)
+        assert "\x1b" not in markdown
+        tokens = [each for token in PARSER.parse(markdown) for each in token.children or [token]]
+        return [token.type for token in tokens if not token.type.startswith(("text", "strong"))]
+
+    assert shape(text) == shape("plain")
+
+
+def test_names_stay_readable_and_addresses_stay_text():
+    assert escape("check_same_thread in C# & more") == "check_same_thread in C# & more"
+    assert escape("http://e.test www.e.test a@e.test") == r"http\://e.test www\.e.test a\@e.test"
+
+
+def test_every_language_has_every_label_with_the_same_fields():
+    def fields(table):
+        return {
+            key: {part[1] for part in Formatter().parse(text)} - {None}
+            for key, text in table.items()
+        }
+
+    known = tomllib.loads(files("cyberine.report").joinpath("labels.toml").read_text("utf-8"))
+    assert all(fields(table) == fields(known["en"]) for table in known.values())
