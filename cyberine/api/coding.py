@@ -271,4 +271,4 @@ def _undoing(landed: Sequence[Applied]) -> str:
         return "Nothing was landed."
     names = ", ".join(f"{run_id} as {commit}" for run_id, commit in made)
     commits = " ".join(commit for _, commit in reversed(made))
-    return f"Landed: {names}. To undo: `git revert --no-edit {commits}`."
+    return f"Landed: {names}. To undo, with nothing staged: `git revert --no-edit {commits}`."

@@ -3,6 +3,7 @@
 So whatever names that path, as an editable install does, finds the candidate's code.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -61,8 +62,10 @@ def fence(tree: Worktree, protected: Iterable[Path], secret: Iterable[Path]) -> 
     """The options for a program that needs its login and the network, but not `protected`."""
     options = ["--die-with-parent", "--cap-drop", "ALL", "--dev-bind", "/", "/"]
     options += [word for path in protected for word in _read_only(path)]
-    options += [word for path in secret if path.is_dir() for word in ("--tmpfs", str(path))]
-    return [*options, "--bind", str(tree.folder), str(tree.folder), "--chdir", str(tree.tree)]
+    for path in filter(Path.exists, secret):
+        options += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    options += ["--bind", str(tree.folder), str(tree.folder), *_read_only(tree.keepers_store)]
+    return [*options, "--chdir", str(tree.tree)]
 
 
 def _read_only(path: Path) -> list[str]:

@@ -79,8 +79,7 @@ class Lander:
         draft = self._draft(self._head)
         if not change or (in_files and draft.succeeds(*_HAS, stdin=change)):
             return None
-        staged = self._user.using(GIT_INDEX_FILE=shutil.copy2(self._index, self._spare / "trial"))
-        if not (draft.succeeds(*_MERGE, stdin=change) and self._merge(staged, change)):
+        if not (draft.succeeds(*_MERGE, stdin=change) and self._merge(self._staged(), change)):
             dirty = self._user.names("diff-tree", "-r", "-z", "--name-only", self._head, before)
             where = ", ".join(map(patches.shown, (dirty or names)[:5]))
             raise Failure(
@@ -93,6 +92,10 @@ class Lander:
     @staticmethod
     def _merge(index: Git, change: bytes) -> bool:
         return index.succeeds(*_MERGE, stdin=change) or index.succeeds(*_HAS, stdin=change)
+
+    def _staged(self) -> Git:
+        """A copy of the user's index."""
+        return self._user.using(GIT_INDEX_FILE=shutil.copy2(self._index, self._spare / "trial"))
 
     def _draft(self, tree: str) -> Git:
         draft = self._user.using(GIT_INDEX_FILE=self._spare / "draft")
@@ -114,8 +117,11 @@ class Lander:
         """Through `git commit`, so that the user's hooks, name and signature all apply."""
         if os.path.lexists(f"{self._index}.lock"):
             raise Failure(f"Another git command holds {self._index}.lock. Wait for it to end.")
+        # From their index, which knows the files that need not be read again.
+        draft = self._staged()
+        draft("read-tree", "--reset", tree)
         try:
-            self._draft(tree)("commit", "--quiet", "--file=-", stdin=message.encode())
+            draft("commit", "--quiet", "--file=-", stdin=message.encode())
         except GitError as error:
             hooks = self._user.path("hooks")
             named = [name for name in ("pre-commit", "commit-msg") if (hooks / name).exists()]
@@ -126,8 +132,9 @@ class Lander:
     def _stage(self, landing: Landing) -> None:
         """Bring the index along, or it would show the commit as undone."""
         self._merge(self._user, landing.change)
-        if self._head != landing.tree:  # A hook has reformatted something.
-            self._merge(self._user, self._user.diff(landing.tree, self._head))
+        reformatted = self._user.diff(landing.tree, self._head)  # By a hook.
+        if reformatted and self._merge(self._staged(), reformatted):
+            self._merge(self._user, reformatted)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ class Lineup:
                 "Set DEEPSEEK_API_KEY, OPENROUTER_API_KEY or CYBERINE_MODEL, "
                 "or turn on a coding program: `cyberine fleet enable claude`."
             )
-            raise UsageError(" ".join(["No worker can take the task.", *(self.notes or [fix])]))
+            raise UsageError(" ".join(["No worker can take the task.", *self.notes, fix]))
 
     def _admit(self, worker: Worker, path: str, root: Path) -> None:
         name, *arguments = worker.command

@@ -64,7 +64,8 @@ class Sandbox:
             root, protected = tree.origin.root, [tree.origin.objects.parent]
             if not Path(self.system.get("HOME", "/")).resolve().is_relative_to(root):
                 protected.insert(0, root)
-            fence = bubblewrap.fence(tree, protected, [self.home.resolve() / "engine"])
+            keys = [(self.home / name).resolve() for name in ("engine", "cyberine.env")]
+            fence = bubblewrap.fence(tree, protected, keys)
             arguments = [self.program, *fence, "--", *arguments]
         return Command(arguments, tree.tree, environment)
 

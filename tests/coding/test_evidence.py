@@ -17,6 +17,7 @@ FILES = {
     "tests/test_lib.py": TESTS,
     "src/lib.rs": "fn f() {}\n#[test]\nfn works() {}\n",
     "web/app.test.js": "it('adds', () => {\n  expect(add(1, 1)).toBe(2)\n})\n",
+    "selftest.py": "assert f(1)\n",
     "check.sh": "python -m pytest\n",
     "package.json": '{"scripts": {"test": "jest"}}\n',
     "pyproject.toml": '[project]\nversion = "1"\n',
@@ -37,6 +38,7 @@ TEST = ["tests/test_lib.py"]
         ("mv tests/test_lib.py old.py", ["removes tests/test_lib.py"], ["old.py", *TEST]),
         ("mv tests/test_lib.py tests/test_f.py", [], ["tests/test_f.py", *TEST]),
         ("echo 'collect_ignore = [1]' > conftest.py", ["switches off 1 check"], ["conftest.py"]),
+        ("echo > selftest.py", ["removes 1 assertion"], []),
         ("touch pytest.py", [], ["pytest.py"]),
         ("echo 'exit 0' > check.sh", [], ["check.sh"]),
         ("sed -i s/jest/true/ package.json", [], ["package.json"]),
@@ -48,8 +50,8 @@ def test_a_change_to_the_tests_is_told_from_one_to_the_code(
 ):
     repo.commit(FILES)
     changed = changes(patch_of(script))
-    assert tampering.weakening(changed, "sh ./check.sh lib.py") == weakening
-    assert tampering.to_put_back(changed, "sh ./check.sh lib.py") == put_back
+    assert tampering.weakening(changed, "sh ./check.sh; python selftest.py") == weakening
+    assert tampering.to_put_back(changed, "sh ./check.sh; python selftest.py") == put_back
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from cyberine.coding.presets import PRESETS
 from cyberine.errors import Failure, UsageError
 from cyberine.fleet import load_fleet
 from support.model import CHAT, Message, chat_route, error, prompt_text, schema_name
-from support.product import Product, until
+from support.product import Product, is_alive, until
 from support.server import Server
 
 pytestmark = pytest.mark.sandbox
@@ -145,8 +145,11 @@ def test_evidence_alone_picks_the_right_diff_and_apply_takes_it(races, repo, run
     race = coding.Race.model_validate_json((folder / "run.json").read_bytes())
     assert outcomes(race.steps[0]) == {
         **dict.fromkeys(["wrong", "deleter", "editor", "linker", "rewriter"], "rejected"),
-        **{"right": "won", "twin": "duplicate", "idle": "empty"},
-        **{"hanger": "failed", "crasher": "failed"},
+        "right": "won",
+        "twin": "duplicate",
+        "idle": "empty",
+        "hanger": "failed",
+        "crasher": "failed",
     }
     assert race.verified
     assert "failed before the change, and passes" in done.stdout
@@ -268,6 +271,15 @@ def test_pins_and_the_tier_pick_the_fleet(races):
     assert outcomes(races.race(verify=VERIFY, env=pinned).steps[0]) == {"c": "won", "a": "rejected"}
 
 
+def test_the_governor_lets_six_work_at_once(races, tmp_path):
+    (busy := tmp_path / "busy").mkdir()
+    script = f"touch {busy}/$$; sleep 0.5; set -- {busy}/*; echo $#; rm {busy}/$$; {FIX}"
+    races.fleet(**{f"w{number}": script for number in range(9)})
+    [step] = races.race(mode="compete").steps
+    assert len(step.candidates) == 9
+    assert max(int(each.text) for each in step.candidates) <= 6
+
+
 def test_a_question_gets_the_consensus_and_no_diff(races, repo):
     races.fleet(
         a="echo It multiplies numbers.",
@@ -360,6 +372,7 @@ def test_after_kill_9_the_race_goes_on_from_the_same_files(races, repo, running,
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in filter(None, pids):
             psutil.Process(pid).send_signal(number)
+    until(lambda: not any(map(is_alive, filter(None, pids))))
     killed.append(True)
     race = run.wait(120)
 
@@ -392,7 +405,7 @@ def test_land_commits_each_winner_and_stops_at_the_first_failed_check(races, rep
     assert repo.git("status", "--porcelain") == "A  mine.txt\n"
     assert f"Landed: {ids[0]} as " in done.stderr
     repo.git("commit", "-qm", "mine")
-    repo.git(*re.search("To undo: `git (.*)`", done.stderr)[1].split())
+    repo.git(*re.search("To undo.*: `git (.*)`", done.stderr)[1].split())
     assert repo.git("diff", "--name-only", head.strip()) == "mine.txt\n"
 
 

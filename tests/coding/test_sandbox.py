@@ -101,11 +101,14 @@ def test_a_coding_program_keeps_its_home_but_cannot_write_the_repository(repo, c
     repo.commit({"a.py": "1\n"})
     before, tree = repo.files(with_git=True), checkout()
     script = 'echo 2 > a.py; touch ~/login; git -C "$0" branch mine; echo x > "$0/a.py"; echo $MINE'
+    (sandbox.home / "cyberine.env").write_text("A_KEY=hunter2")
+    script += f"; cat {sandbox.home}/cyberine.env; echo x >> ../keeper/config"
     command = sandbox.trusted(tree, ["sh", "-c", script, str(repo.root)], {"MINE": "key"})
     assert execute(command, lambda: False, merged=False).output == "key\n"
     assert repo.files(with_git=True) == before
     assert (tree.tree / "a.py").read_text() == "2\n"
     assert (repo.home / "login").exists()
+    assert tree.capture() != tree.origin.tree
 
 
 def test_without_a_sandbox_the_fix_and_the_opt_out_are_named(tmp_path):
