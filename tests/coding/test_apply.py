@@ -132,3 +132,31 @@ def test_a_rehearsal_sees_its_earlier_patches_and_writes_nothing(repo, patch_of,
         with pytest.raises(Failure, match="conflicts"):
             landing.land(second, "second")
     assert repo.files(with_git=True) == before
+
+
+@pytest.mark.parametrize("kind", ["shallow", "linked", "sparse", "sha256"])
+def test_other_kinds_of_repository_work_too(repo, patch_of, tmp_path, kind):
+    repo.commit({"a.txt": "1\n", "far/away.txt": "x\n"}).commit({"b.txt": "b\n"})
+    other = tmp_path / "other"
+    if kind == "linked":
+        repo.git("worktree", "add", "-q", other)
+    elif kind == "sha256":
+        repo.git("init", "-q", "--object-format=sha256", other)
+    else:
+        option = "--depth=1" if kind == "shallow" else "--sparse"
+        repo.git("clone", "-q", option, repo.root.as_uri(), other)
+    repo.root = other
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.invalid")
+    if kind == "sha256":
+        repo.commit({"a.txt": "1\n"})
+    repo.write({"mine.txt": "untracked\n"})
+    land(repo, patch_of("git log > /dev/null; test -e mine.txt; echo 2 > a.txt"))
+    assert repo.git("show", "--format=", "--name-status") == "M\ta.txt\n"
+    assert repo.git("status", "--porcelain") == "?? mine.txt\n"
+
+
+def test_files_under_lfs_come_as_git_stores_them(repo, checkout):
+    repo.git("config", "filter.lfs.clean", "cat > /dev/null; echo pointer")
+    repo.commit({".gitattributes": "*.bin filter=lfs\n", "model.bin": "huge"})
+    assert (checkout().tree / "model.bin").read_text() == "pointer\n"
