@@ -1,1 +1,72 @@
-"""Cited research reports and coding races."""
+"""Cited research reports and coding races.
+
+    import cyberine
+    print(cyberine.research("How does SQLite's WAL mode handle readers?").markdown)
+
+Each name is imported when it is first used, because every command pays for this file.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cyberine.version import VERSION
+
+__version__ = VERSION
+__all__ = [
+    "Claim",
+    "Client",
+    "CyberineError",
+    "EngineError",
+    "Event",
+    "Evidence",
+    "Failure",
+    "Race",
+    "Research",
+    "RunHandle",
+    "Tools",
+    "UsageError",
+    "open_run",
+    "research",
+    "research_async",
+    "start_race",
+    "submit",
+]
+
+_HOMES = {
+    "api.asynchronous": ("research_async",),
+    "api.client": ("Client",),
+    "api.coding": ("Race", "start_race"),
+    "api.research": ("Research", "research", "submit"),
+    "api.run": ("RunHandle", "open_run"),
+    "api.tools": ("Tools",),
+    "errors": ("CyberineError", "EngineError", "Failure", "UsageError"),
+    "report.model": ("Evidence",),
+    "research.result": ("Claim",),
+    "runs.model": ("Event",),
+}
+
+if TYPE_CHECKING:
+    from cyberine.api.asynchronous import research_async
+    from cyberine.api.client import Client
+    from cyberine.api.coding import Race, start_race
+    from cyberine.api.research import Research, research, submit
+    from cyberine.api.run import RunHandle, open_run
+    from cyberine.api.tools import Tools
+    from cyberine.errors import CyberineError, EngineError, Failure, UsageError
+    from cyberine.report.model import Evidence
+    from cyberine.research.result import Claim
+    from cyberine.runs.model import Event
+else:
+    # Python binds a sub-package to its name here once, when it first loads it. Loading the empty
+    # `cyberine.research` now, and unbinding it, leaves that name to the function for good.
+    import_module("cyberine.research")
+    globals().pop("research", None)
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"cyberine.{home}"), name)
+        raise AttributeError(f"module 'cyberine' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

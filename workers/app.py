@@ -1,27 +1,66 @@
 """The Celery app. Recovery is the sweeper's work, so the broker is set never to redeliver."""
 
-from urllib.parse import urlsplit
+import ssl
+import time
+from typing import Any
+from urllib.parse import quote, urlsplit
 
-from celery import Celery
+from celery import Celery, Task
+from celery.exceptions import Ignore
+from celery.worker.request import Request
+from redis.connection import parse_url
 
 TASKS = ("research", "tools", "coding", "schedules", "ask", "check")
 
 
-def broker_url(redis_url: str) -> str:
-    """The URL as Celery spells it. TLS certificates are verified unless it says otherwise."""
-    if redis_url.startswith("unix://"):
-        return "redis+socket" + redis_url.removeprefix("unix").replace("?db=", "?virtual_host=")
-    if redis_url.startswith("rediss://") and "ssl_cert_reqs" not in redis_url:
-        return f"{redis_url}{'&' if urlsplit(redis_url).query else '?'}ssl_cert_reqs=required"
-    return redis_url
+class _Telling(Request):
+    """Fills in what Flower could not know. Task events are off until Flower asks for them."""
+
+    def send_event(self, type: str, **fields: Any) -> None:
+        # A task hands its id on to the one that replaces it, so the id alone names neither.
+        super().send_event(type, name=self.name, kwargs=self.kwargsrepr, **fields)
+
+    def on_failure(self, exc_info: Any, *args: Any, **kwargs: Any) -> None:
+        # A task that is replaced ends by `Ignore`, of which Celery tells nobody.
+        if isinstance(getattr(exc_info.exception, "exc", exc_info.exception), Ignore):
+            self.send_event("task-succeeded", runtime=time.time() - (self.time_start or 0))
+        super().on_failure(exc_info, *args, **kwargs)
+
+
+class _Task(Task):  # type: ignore[type-arg]
+    Request = f"{__name__}:_Telling"
+
+
+def _connection(redis_url: str) -> dict[str, Any]:
+    """Celery's settings for the server that redis-py reads from the URL. The two differ."""
+    given: dict[str, Any] = parse_url(redis_url)  # type: ignore[no-untyped-call]
+    parts, database = urlsplit(redis_url), given.get("db", 0)
+    login = ":".join(quote(given.get(part, ""), safe="") for part in ("username", "password"))
+    login = "" if login == ":" else f"{login}@"
+    url = f"{parts.scheme}://{login}{parts.netloc.rpartition('@')[2]}/{database}"
+    if parts.scheme == "unix":
+        url = f"redis+socket://{login}{parts.path}" + f"?virtual_host={database}" * bool(database)
+    tls = None
+    if parts.scheme == "rediss":
+        tls = {name: value for name, value in given.items() if name.startswith("ssl_")}
+        # Left to itself, Celery would accept any certificate.
+        tls["ssl_cert_reqs"] = ssl.VerifyMode[
+            f"CERT_{tls.get('ssl_cert_reqs', 'required').upper()}"
+        ]
+    return {
+        "broker_url": url,
+        "result_backend": url,
+        "broker_use_ssl": tls,
+        "redis_backend_use_ssl": tls,
+    }
 
 
 def create_app(redis_url: str) -> Celery:
-    app = Celery("cyberine", include=[f"cyberine.tasks.{module}" for module in TASKS])
+    modules = [f"cyberine.tasks.{module}" for module in TASKS]
+    app: Celery[Any] = Celery("cyberine", include=modules, task_cls=_Task)
     app.set_default()
     app.conf.update(
-        broker_url=broker_url(redis_url),
-        result_backend=broker_url(redis_url),
+        **_connection(redis_url),
         # Restoring unacknowledged messages crashes a busy worker when Redis dies under it.
         broker_transport_options={
             "ack_emulation": False,

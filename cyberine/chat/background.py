@@ -1,0 +1,72 @@
+"""The runs that a chat has started, and their results as they become ready."""
+
+import threading
+from collections.abc import Iterator
+from queue import SimpleQueue
+
+from cyberine.api.client import Client
+from cyberine.api.coding import Race, start_race
+from cyberine.api.research import Research, submit
+from cyberine.api.run import RunHandle
+from cyberine.coding.route import Mode
+from cyberine.errors import CyberineError, EngineError
+from cyberine.report.model import shown_address
+from cyberine.text import one_line
+
+Result = Research | Race
+_LINES_SHOWN = 5
+
+
+class Background:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._ready: SimpleQueue[tuple[str, Result | CyberineError]] = SimpleQueue()
+        self.open: dict[str, RunHandle[Result]] = {}
+        """Those whose result has not been taken yet."""
+
+    def start(self, mode: Mode | None, text: str) -> str:
+        """Research, or with a `mode` a coding race in the working folder. Gives the run's id."""
+        run: RunHandle[Result]
+        if mode:
+            run = start_race(text, mode=mode, client=self._client)
+        else:
+            run = submit(text, client=self._client)
+        self.open[run.id] = run
+        threading.Thread(target=self._watch, args=(run,), daemon=True).start()
+        return run.id
+
+    def _watch(self, run: RunHandle[Result]) -> None:
+        try:
+            self._ready.put((run.id, run.wait()))
+        except CyberineError as error:
+            self._ready.put((run.id, EngineError(f"Lost sight of run {run.id}. {error}")))
+
+    @property
+    def has_news(self) -> bool:
+        return not self._ready.empty()
+
+    def results(self, *, wait: bool) -> Iterator[Result | CyberineError]:
+        """Those that are ready, or with `wait` all of them."""
+        while self.has_news or (wait and self.open):
+            run_id, result = self._ready.get()
+            del self.open[run_id]
+            yield result
+
+
+def gist(result: Result) -> str:
+    """The answer that opens a report, with its sources; or a race's verdict."""
+    if isinstance(result, Race):
+        return f"Task: {result.task}\n{result.verdict}\n{result.answer or ''}"
+    if not result.report:
+        return ""
+    section = next((each for each in result.report.sections if each.lines), None)
+    if not section:
+        return result.question
+    lines = section.lines[:_LINES_SHOWN]
+    cited = {number for line in lines for number in line.citations}
+    text = [result.question, f"{section.heading}:"]
+    for line in lines:
+        marks = "".join(f"[{number}]" for number in line.citations)
+        text.append("  " + one_line(f"{line.lead} {line.text} {marks} {line.remark}"))
+    sources = (source for source in result.report.sources if source.number in cited)
+    return "\n".join([*text, *(f"  [{s.number}] {shown_address(s.url)}" for s in sources)])

@@ -1,0 +1,116 @@
+"""Flower on Cyberine's queues: read-only, behind a login, and without the workers' settings."""
+
+# mypy: disable-error-code="import-untyped"
+
+import argparse
+import ast
+import logging
+import secrets
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from flower.app import Flower
+from flower.events import Events
+from flower.inspector import Inspector
+from flower.options import options
+from flower.urls import settings as web_settings
+from flower.views.error import NotFoundErrorHandler
+from kombu.exceptions import OperationalError
+from tornado.ioloop import IOLoop, PeriodicCallback
+
+from cyberine.records import fingerprint
+from cyberine.runs.embedded import Embedded
+from cyberine.settings import load_settings
+
+from .app import create_app
+
+USER = "cyberine"
+_MOST_TASKS = 20_000
+_AWAKE_MILLISECONDS = 1000
+
+
+class _Steps(Events):  # type: ignore[misc]
+    """A row for each step. Celery would merge a task with those that replace it."""
+
+    events_enable_interval = 1000  # A worker that starts later is unheard until the next round.
+
+    def on_event(self, event: dict[str, Any]) -> None:
+        if "uuid" in event:
+            step = fingerprint(event.get("name"), event.get("kwargs"))[:6]
+            event |= {"uuid": f"{event['uuid']}-{step}", "parent_id": None, "root_id": None}
+        super().on_event(event)
+
+
+class _Discreet(Inspector):  # type: ignore[misc]
+    """Keeps neither a worker's settings nor its connection, where a password could show."""
+
+    inspect_methods = tuple(name for name in Inspector.inspect_methods if name != "conf")
+
+    def _on_update(self, worker: str, method: str, response: Any) -> None:
+        super()._on_update(
+            worker, method, response | {"broker": {}} if method == "stats" else response
+        )
+
+
+def _readable(task: Any) -> Any:
+    """`run=3f9a angle=by-time` in place of a dictionary. One that was cut short stays as it is."""
+    with suppress(ValueError, SyntaxError):
+        given = ast.literal_eval(task.kwargs)
+        task.kwargs = " ".join(f"{name}={given[name]}" for name in given if name != "epoch")
+    return task
+
+
+def _dashboard(redis_url: str, password: str) -> Any:
+    options.basic_auth = [f"{USER}:{password}"]
+    options.read_only = True
+    options.tasks_columns = "name,kwargs,state,received,runtime,worker"
+    options.format_task = _readable
+    options.purge_offline_workers = 600
+    app, loop = create_app(redis_url), IOLoop.current()
+    app.conf.include = ()  # Only the tasks' names are needed, and events carry those.
+    events = _Steps(app, loop, max_tasks_in_memory=_MOST_TASKS)
+    flower = Flower(options, app, events, loop, **web_settings)
+    flower.inspector = _Discreet(loop, app, flower.inspector.timeout)
+    flower.add_handlers(".*", [("/metrics", NotFoundErrorHandler)])  # It would ask for no login.
+    return flower
+
+
+def serve(host: str, port: int) -> None:
+    settings = load_settings()
+    embedded, password = Embedded(settings), settings.token or secrets.token_urlsafe(16)
+    flower = _dashboard(settings.redis_url or embedded.url, password)
+    options.address, options.port = host, port
+    try:
+        port = flower.start_http_server()
+    except OSError as error:
+        sys.exit(f"Error: Cannot listen on {host}:{port}: {error.strerror}. Try another --port.")
+    if not settings.redis_url:
+        embedded.bind()  # Workers that are up before a run are heard from its first task.
+        PeriodicCallback(embedded.used.touch, _AWAKE_MILLISECONDS).start()
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/tasks"
+    shown = "the value of CYBERINE_TOKEN" if settings.token else password
+    sys.stdout.write(f"flower:   {address}\nuser:     {USER}\npassword: {shown}\n")
+    sys.stdout.flush()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        flower.start()
+    flower.stop()
+    with suppress(OperationalError):
+        flower.capp.control.disable_events()  # They cost the workers time.
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("host")
+    parser.add_argument("port", type=int)
+    given = parser.parse_args()
+    # A browser's first request has no login, and an inspection often meets no worker.
+    for name in ("tornado.access", "flower.inspector"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    serve(given.host, given.port)
+
+
+if __name__ == "__main__":
+    main()
