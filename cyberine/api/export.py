@@ -1,0 +1,92 @@
+"""A run's report as a file to keep or pass on."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+from cyberine.api.run import RunHandle
+from cyberine.api.tools import save
+from cyberine.errors import Failure, UsageError
+from cyberine.export.casefile import Casefile
+from cyberine.runs.delivery import slug
+from cyberine.runs.envelope import Envelope
+from cyberine.runs.model import Event
+from cyberine.text import one_line
+
+Format = Literal["md", "html", "json", "docx"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+_MEDIA_TYPES = {
+    "md": "text/markdown; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "json": "application/json",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    """A file name that is this run's alone."""
+    media_type: str
+    data: bytes
+    beside: dict[str, bytes] = field(default_factory=dict)
+    """The pictures that Markdown links to, by their path from the file."""
+
+    def save(self, out: Path) -> Path:
+        """Write it to the file `out`, or under its own name into the folder `out`."""
+        out = out.expanduser()
+        out = (out / self.name if out.is_dir() else out).resolve()
+        if out.exists() and not out.is_file():
+            raise UsageError(f"Cannot write {out}: it is no regular file.")
+        for name, data in self.beside.items():
+            if not (out.parent / name).resolve().is_relative_to(out.parent):
+                raise UsageError(f"The picture {one_line(name, 80)} would leave {out.parent}.")
+            save(out.parent / name, data)
+        return save(out, self.data)
+
+
+def export(run: RunHandle[Envelope], format: str = "html") -> Export:
+    """JSON is the envelope, of any run in any state. The other formats need a report."""
+    if format not in FORMATS:
+        given = one_line(format, 20)
+        raise UsageError(f"The format must be md, html, json or docx, not {given!r}.")
+    name, media_type = f"{slug(run.status().title)}-{run.id}.{format}", _MEDIA_TYPES[format]
+    result = run.result()
+    if format == "json":
+        return Export(name, media_type, result.model_dump_json(indent=2).encode() + b"\n")
+    if not (case := casefile(run, result)):
+        raise _no_report(result)
+    if format == "md":
+        return Export(name, media_type, case.markdown.encode(), case.pictures)
+    if format == "html":
+        from cyberine.export.html import to_html
+
+        return Export(name, media_type, to_html(case).encode())
+    from cyberine.export.word import to_docx
+
+    return Export(name, media_type, to_docx(case))
+
+
+def casefile(run: RunHandle[Envelope], result: Envelope) -> Casefile | None:
+    """The report of `result` with its timeline and pictures, if it has one."""
+    if not (report := getattr(result, "report", None)):
+        return None
+    paths = {figure.path for section in report.sections for figure in section.figures}
+    pictures = {path: data for path in paths if path and (data := run.file(path))}
+    return Casefile.model_validate(dict(result) | {"timeline": timeline(run), "pictures": pictures})
+
+
+def timeline(run: RunHandle[Envelope]) -> list[Event]:
+    """What has happened so far."""
+    with run.client.connected() as store:
+        return [event for _, event in store.events(run.id)]
+
+
+def _no_report(result: Envelope) -> Exception:
+    run = result.run_id
+    if "report" not in type(result).model_fields:
+        return UsageError(f"Run {run} is a {result.kind} run and has no report. Export it as json.")
+    if result.state in ("queued", "running"):
+        return Failure(f"Run {run} is still {result.state}. Wait for it: `cyberine wait {run}`.")
+    ending = "failed" if result.state == "failed" else f"was {result.state}"
+    return Failure(f"Run {run} {ending}, so it has no report. See `cyberine digest {run}`.")

@@ -1,0 +1,76 @@
+"""All that a renderer shows of a run: its report, the claims behind it, and how it went."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cyberine.report.model import Citation, Line, Report, Section
+from cyberine.research.result import Claim, Dropped, Problem, Vote
+from cyberine.runs.envelope import Envelope
+from cyberine.runs.model import Event
+from cyberine.text import counted
+
+_RIGHT_TO_LEFT = frozenset({"ar", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"})
+_OPENABLE = ("http://", "https://", "file:///")
+
+
+class Backing(NamedTuple):
+    """What a reader sees at one `[N]`."""
+
+    source: Citation
+    claims: list[Claim]
+
+
+class Casefile(Envelope):
+    """Read from an envelope of any kind that has a report. What that kind lacks stays empty."""
+
+    markdown: str
+    report: Report
+    depth: str | None = None
+    degradation_note: str | None = None
+    verified: tuple[Claim, ...] = ()
+    unchecked: tuple[Claim, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    timeline: tuple[Event, ...] = ()
+    pictures: dict[str, bytes]
+    """By the path that their figure names."""
+
+    @property
+    def right_to_left(self) -> bool:
+        return self.report.language in _RIGHT_TO_LEFT
+
+    @property
+    def disputed(self) -> list[Claim]:
+        return [claim for claim in self.verified if claim.disputed]
+
+    def backing(self, section: Section, line: Line) -> list[Backing]:
+        """Each source of the line, with those of the line's claims that rest on its quote."""
+        pool = self.unchecked if section.kind in ("unchecked", "passages") else self.verified
+        claims = [pool[index] for index in line.claims if index < len(pool)]
+        sources = (self.report.sources[number - 1] for number in line.citations)
+        return [Backing(s, [claim for claim in claims if _rests_on(claim, s)]) for s in sources]
+
+
+def _rests_on(claim: Claim, source: Citation) -> bool:
+    return any((each.url, each.quote) == (source.url, source.quote) for each in claim.evidence)
+
+
+def tally(votes: Sequence[Vote]) -> str:
+    if not votes:
+        return "no skeptic voted"
+    upheld = sum(vote.verdict == "uphold" for vote in votes)
+    return f"upheld by {upheld} of {counted(len(votes), 'skeptic')}"
+
+
+def openable(url: str) -> bool:
+    """Whether it may become a link: `javascript:` and another machine's files may not."""
+    return url.lower().startswith(_OPENABLE)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:.{4 if 0 < cost < 1 else 2}f}"

@@ -1,0 +1,100 @@
+"""The web page. Everything is rendered here; the one script only asks for it again."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Response
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel
+
+from cyberine.api.changes import changes_of
+from cyberine.api.client import Client
+from cyberine.api.export import casefile, timeline
+from cyberine.api.listing import list_runs
+from cyberine.api.schedules import list_schedules
+from cyberine.errors import UsageError
+from cyberine.research.request import DEPTHS, DepthName
+from cyberine.server.inputs import MOST_OFFSET, Connection, NamedChanges, NamedRun, Question
+from cyberine.server.views import from_markdown, page
+
+_RECENT = 8
+_PAGE = 50
+
+router = APIRouter(include_in_schema=False)
+
+
+class Asked(BaseModel):
+    """The form, as it was typed."""
+
+    question: str = ""
+    depth: DepthName = "deep"
+    sources: str = ""
+    web: bool = False
+    sites: str = ""
+    since: str = ""
+    max_cost: str = ""
+
+    def as_question(self) -> Question:
+        try:
+            ceiling = float(self.max_cost) if self.max_cost else None
+        except ValueError:
+            raise UsageError("The cost ceiling must be a number of dollars.") from None
+        return Question(
+            question=self.question,
+            depth=self.depth,
+            sources=self.sources.split(),
+            web=self.web,
+            sites=self.sites.replace(",", " ").split(),
+            since=self.since or None,
+            max_cost=ceiling,
+        )
+
+
+def _home(client: Client, asked: Asked, problem: str | None = None) -> Response:
+    runs, total = list_runs(client, _RECENT)
+    values = {"asked": asked, "problem": problem, "runs": runs, "total": total, "depths": DEPTHS}
+    return page("home", 400 if problem else 200, **values)
+
+
+@router.get("/")
+def home(client: Connection) -> Response:
+    return _home(client, Asked())
+
+
+@router.post("/")
+def ask(asked: Annotated[Asked, Form()], client: Connection) -> Response:
+    try:
+        run = asked.as_question().start(client)
+    except UsageError as error:
+        return _home(client, asked, str(error))
+    return RedirectResponse(f"/runs/{run.id}", 303)
+
+
+@router.get("/runs")
+def runs(client: Connection, offset: Annotated[int, Query(ge=0, le=MOST_OFFSET)] = 0) -> Response:
+    listed, total = list_runs(client, _PAGE, offset)
+    return page("runs", runs=listed, total=total, offset=offset, size=_PAGE)
+
+
+@router.get("/runs/{run_id}")
+def one_run(run: NamedRun) -> Response:
+    # The state first: if the run ends in between, the page's stream says so at once.
+    status, result = run.status(), run.result()
+    if case := casefile(run, result):
+        return page("read", run=status, case=case, changes=changes_of(run))
+    return page("watch", run=status, result=result, events=timeline(run), now=run.latest())
+
+
+@router.post("/runs/{run_id}/cancel")
+def cancel(run: NamedRun) -> Response:
+    run.cancel()
+    return RedirectResponse(f"/runs/{run.id}", 303)
+
+
+@router.get("/runs/{run_id}/changes")
+def change_report(changes: NamedChanges) -> Response:
+    return page("changes", changes=changes, body=from_markdown(changes.markdown))
+
+
+@router.get("/schedules")
+def schedules(client: Connection) -> Response:
+    return page("schedules", schedules=list_schedules(client))

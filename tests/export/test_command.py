@@ -1,0 +1,67 @@
+import json
+import os
+import pty
+import threading
+from pathlib import Path
+
+import pytest
+from docx import Document
+
+from cyberine.api.export import Export, export
+from cyberine.api.research import submit
+from cyberine.errors import Failure, UsageError
+from support.researcher import Researcher
+from support.world import FACT, QUESTION
+
+
+@pytest.fixture
+def run(product):
+    run = submit(QUESTION, depth="quick", folder=None, client=product.client())
+    run.wait()
+    return run
+
+
+def test_formats_go_to_stdout_or_to_the_file_whose_ending_names_them(product, run):
+    assert product.run("export", run.id[:7], "--format", "md").stdout == run.result().markdown
+    assert json.loads(product.run("export", run.id, "-f", "json").stdout) == json.loads(
+        export(run, "json").data
+    )
+    path = product.run("export", run.id, "--out", "new/Report.DOCX").stdout.strip()
+    assert Path(path) == product.cwd / "new/Report.DOCX"
+    assert any(FACT in paragraph.text for paragraph in Document(path).paragraphs)
+
+
+def test_at_a_terminal_html_goes_to_a_file(product, run):
+    ours, theirs = pty.openpty()
+    assert product.start("export", run.id, stdout=theirs).wait(60) == 0
+    path = Path(os.read(ours, 4096).decode().strip())
+    os.close(ours), os.close(theirs)
+    assert path == product.cwd / f"how-long-is-the-tarn-valley-bridge-{run.id}.html"
+    for part in (FACT, "upheld by 2 of 2 skeptics", "It is hearsay.", "by-entity: round 1"):
+        assert part in path.read_text()
+
+
+def test_a_run_without_a_report_says_why_and_still_gives_json(product, world):
+    gate = threading.Event()
+    world.model = Researcher(framing=lambda request: gate.wait(60) and {})
+    run = submit(QUESTION, depth="quick", folder=None, client=product.client())
+    with pytest.raises(Failure, match=f"is still .* `cyberine wait {run.id}`"):
+        export(run, "html")
+    run.cancel()
+    gate.set()
+    with pytest.raises(Failure, match="was cancelled, so it has no report"):
+        export(run, "md")
+    assert json.loads(export(run, "json").data)["state"] == "cancelled"
+    with pytest.raises(UsageError, match="must be md, html, json or docx, not 'pdf'"):
+        export(run, "pdf")
+
+
+def test_pictures_are_saved_beside_markdown_and_nowhere_else(tmp_path):
+    Export("r.md", "", b"text", {"images/a.png": b"picture"}).save(tmp_path)
+    assert (tmp_path / "r.md").read_bytes() == b"text"
+    assert (tmp_path / "images/a.png").read_bytes() == b"picture"
+    with pytest.raises(UsageError, match="would leave"):
+        Export("r.md", "", b"", {"../a.png": b""}).save(tmp_path / "images")
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(UsageError, match="no regular file"):
+        Export("r.md", "", b"").save(tmp_path / "pipe")

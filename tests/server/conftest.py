@@ -1,0 +1,78 @@
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+
+from cyberine.api.client import Client
+from cyberine.runs.link import FORMAT
+from cyberine.runs.model import Run
+from cyberine.server.listener import Listener
+from cyberine.settings import load_settings
+from support.researcher import Researcher
+
+
+@contextmanager
+def _serving(client, names=()):
+    with Listener(client, "127.0.0.1", 0, names) as listener:
+        thread = threading.Thread(target=listener.run)
+        thread.start()
+        login = {"Authorization": f"Bearer {listener.token}"}
+        many = httpx.Limits(max_connections=None)
+        options = {"headers": login, "timeout": 60, "limits": many, "trust_env": False}
+        try:
+            with httpx.Client(base_url=listener.url, **options) as http:
+                http.listener = listener
+                yield http
+        finally:
+            listener.stop()
+            thread.join()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Makes a server on a Redis with no workers, and gives an HTTP client that has its token."""
+
+    def new(url, names=(), **env):
+        env |= {"CYBERINE_REDIS_URL": url, "CYBERINE_HOME": str(tmp_path / "home")}
+        return stack.enter_context(_serving(Client(load_settings(env)), names))
+
+    with ExitStack() as stack:
+        yield new
+
+
+@pytest.fixture
+def http(serve, redis_url):
+    """Its runs stay queued, and `store` holds them."""
+    return serve(redis_url, ["Box.example"])
+
+
+@pytest.fixture
+def live(product, monkeypatch):
+    """A server on the warm engine."""
+    monkeypatch.chdir(product.cwd)
+    with _serving(product.client()) as http:
+        yield http
+
+
+@pytest.fixture
+def add_run(store):
+    def add(run_id, kind="research", title="Why?", request=None):
+        request = request or {"question": title, "depth": "quick"}
+        fields = {"choices": {}, "pool": "test", "queues": {}, "lane": "standard", "deadline": 60}
+        fields |= {"format": FORMAT, "created": time.time(), "request": request}
+        store.create(Run(id=run_id, kind=kind, title=title, **fields))
+
+    return add
+
+
+@pytest.fixture
+def writer_may_start(world):
+    """Runs stop before their report is written, until this is set."""
+    gate = threading.Event()
+    world.model = Researcher(
+        writing=lambda request: gate.wait(60) and Researcher().writing(request)
+    )
+    yield gate
+    gate.set()
