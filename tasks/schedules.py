@@ -1,43 +1,36 @@
 """A scheduled run: start (recheck the earlier quotes) → the research canvas → compare."""
 
+import json
+from collections.abc import Iterator
 from datetime import datetime
+from typing import TypeVar
 
-from cyberine.changes.compare import compare as compare_with
+from cyberine.changes import compare as comparing
 from cyberine.changes.model import CHANGES_JSON, CHANGES_MARKDOWN, Changes
 from cyberine.changes.recheck import Look, quoted_pages, recheck
 from cyberine.changes.watch import Watch
-from cyberine.errors import attempt
-from cyberine.research.request import Request
+from cyberine.errors import Failure, attempt
+from cyberine.research.request import SKIPPED_INPUT, Request
+from cyberine.research.result import Findings
 from cyberine.research.workflow import Workflow
 from cyberine.runs import keys
 from cyberine.runs.schedules import WATCH_INPUT, Schedules
 from cyberine.search.model import SearchResult
 from cyberine.text import counted
+from cyberine.tools.web import Page
 
 from . import research
 from .job import Job, Next, step
 
-
-def _watch(job: Job) -> Watch | None:
-    stored = job.journal.input(WATCH_INPUT)
-    return Watch.model_validate_json(stored) if stored else None
-
-
-def _listed(job: Job) -> list[str]:
-    """Every address that the run's searches returned, read or not."""
-    names = job.runtime.store.redis.hkeys(keys.run(job.run.id, "steps"))
-    searches = (name.decode() for name in names if name.startswith(b"search/"))
-    results = (attempt(job.journal.result, name, SearchResult) for name in searches)
-    return [hit.url for each in results if isinstance(each, SearchResult) for hit in each.sources]
+T = TypeVar("T")
 
 
 @step("fetch")
 def start(job: Job) -> Next:
     def work() -> bool:
-        watch = _watch(job)
-        if pages := quoted_pages(watch):
+        if pages := quoted_pages(_watch(job)):
             job.journal.say("recheck", f"rechecking the quotes of {counted(len(pages), 'page')}")
-            recheck(job.web, job.request(Request), watch)
+            recheck(job.web, job.request(Request), pages)
         return True
 
     job.journal.stage("recheck", bool, work)
@@ -46,16 +39,15 @@ def start(job: Job) -> Next:
 
 @step("fetch")
 def compare(job: Job) -> None:
-    request, watch, run = job.request(Request), _watch(job), job.run
-    workflow = Workflow(job, request)
+    workflow = Workflow(job, job.request(Request))
     findings, files = workflow.conclude()
-    schedules = Schedules(job.runtime.store)
 
     def work() -> Changes:
-        look = Look(workflow, findings, watch, recheck(job.web, request, watch), _listed(job))
-        at = datetime.fromtimestamp(int(run.created)).astimezone()
-        changes, following = compare_with(watch, look.sighting(run.id, at))
-        schedules.propose_watch(str(request.schedule), run.id, following)
+        watch, at = _watch(job), datetime.fromtimestamp(int(job.run.created)).astimezone()
+        seen = _look(job, workflow, findings, watch).sighting(job.run.id, at, watch)
+        changes, following = comparing.compare(watch, seen) if watch else comparing.first_look(seen)
+        name = str(workflow.request.schedule)
+        Schedules(job.runtime.store).propose_watch(name, job.run.id, following)
         job.journal.say("changes", changes.headline)
         return changes
 
@@ -63,3 +55,29 @@ def compare(job: Job) -> None:
     files[CHANGES_JSON] = changes.model_dump_json().encode()
     files[CHANGES_MARKDOWN] = changes.markdown.encode()
     research.finish(job, findings, files)
+
+
+def _watch(job: Job) -> Watch | None:
+    stored = job.journal.input(WATCH_INPUT)
+    return Watch.model_validate_json(stored) if stored else None
+
+
+def _look(job: Job, workflow: Workflow, findings: Findings, watch: Watch | None) -> Look:
+    hits = (hit.url for result in _steps(job, "search", SearchResult) for hit in result.sources)
+    pages = (page.source for page in _steps(job, "page", Page))
+    return Look(
+        findings,
+        workflow.merge(),
+        # Of two readings of a page, the one that the claims were drawn from comes last, and counts.
+        read=[*pages, *workflow.pages(), *workflow.library().sources],
+        rechecked=recheck(job.web, workflow.request, quoted_pages(watch)),
+        skipped=dict(json.loads(job.journal.input(SKIPPED_INPUT))),
+        listed=[*workflow.request.source_urls, *hits],
+    )
+
+
+def _steps(job: Job, family: str, kind: type[T]) -> Iterator[T]:
+    """What each of the run's searches or fetches gave, whichever stage asked for it."""
+    names = sorted(map(bytes.decode, job.runtime.store.redis.hkeys(keys.run(job.run.id, "steps"))))
+    results = (attempt(job.journal.result, n, kind) for n in names if n.startswith(f"{family}/"))
+    return (result for result in results if not isinstance(result, Failure))

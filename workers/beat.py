@@ -76,7 +76,7 @@ class RecordScheduler(Scheduler):
         """Celery's own entries, such as its nightly cleanup, are of no use here."""
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
-        self.app.beat.tick()
+        self.app.beat.tick()  # type: ignore[attr-defined]
         return _TICK_SECONDS
 
 
@@ -89,7 +89,9 @@ def main() -> None:
     app = create_app(url)
     app.conf.include = ()  # It runs no task, and importing them would double its memory.
     app.beat = Beat(RunStore(Link(url), settings.keep_steps_seconds), settings, pool)  # type: ignore[attr-defined]
-    app.Beat(scheduler=RecordScheduler, loglevel="WARNING", quiet=True).run()
+    app.Beat(
+        scheduler=f"{__name__}:{RecordScheduler.__name__}", loglevel="WARNING", quiet=True
+    ).run()
 
 
 if __name__ == "__main__":

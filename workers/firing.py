@@ -15,7 +15,7 @@ from cyberine.runs.link import FORMAT
 from cyberine.runs.model import Run
 from cyberine.runs.schedules import WATCH_INPUT, Entry, Notice, Schedule, Schedules
 from cyberine.runs.store import RESULT, RunStore
-from cyberine.text import one_line
+from cyberine.text import counted, one_line
 
 # A beat stores its run right after it has won the firing. One that has not by now was killed.
 _STORING_SECONDS = 8
@@ -99,8 +99,6 @@ def _settle(store: RunStore, entry: Entry, run: Run) -> None:
     stored = store.file(run.id, CHANGES_JSON) if run.state == "completed" else None
     changes = Changes.model_validate_json(stored) if stored else None
     counts = bool(changes and not changes.failure)
-    cause = changes.failure if changes else run.error
-    outcome = changes.headline if changes else run.state.capitalize()
     notices = []
     if run.state != "cancelled":
         if schedule.folder:
@@ -110,8 +108,17 @@ def _settle(store: RunStore, entry: Entry, run: Run) -> None:
     settled = progress.but(
         running=None,
         last_run_id=run.id,
-        last_outcome=one_line(f"{outcome}: {cause}" if cause else outcome, 200),
+        last_outcome=one_line(_outcome(run, changes), 200),
         baseline=run.id if counts else progress.baseline,
         outbox=(*progress.outbox, *notices)[-_MOST_NOTICES:],
     )
     Schedules(store).advance(entry, settled, adopt_watch=counts)
+
+
+def _outcome(run: Run, changes: Changes | None) -> str:
+    if not changes:
+        return ": ".join(filter(None, (run.state.capitalize(), run.error)))
+    if changes.failure:
+        return f"{changes.headline}: {changes.failure}"
+    unread = changes.unread and f"{counted(len(changes.unread), 'source')} not checked"
+    return "; ".join(filter(None, (changes.headline, unread or "", "degraded" * run.degraded)))

@@ -1,14 +1,14 @@
 """Change reports: between any two research runs, and the one that a scheduled run ends with."""
 
+from collections.abc import Set
 from datetime import UTC, datetime
 
 from cyberine.api.client import Client
 from cyberine.api.run import RunHandle, open_run
-from cyberine.changes.compare import compare
+from cyberine.changes.compare import compare, first_look
 from cyberine.changes.model import CHANGES_JSON, Changes
-from cyberine.changes.watch import Sighting, picked_texts, says_missing
+from cyberine.changes.watch import Sighting, picked_texts, says_missing, troubles
 from cyberine.errors import UsageError
-from cyberine.report.model import shown_address
 from cyberine.research.result import EVIDENCE, Findings, KeptEvidence
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.store import RESULT
@@ -30,12 +30,11 @@ def diff(old_prefix: str, new_prefix: str, client: Client | None = None) -> Chan
     # A scheduled run had the whole text of both readings, where a stored run keeps passages.
     if (own := changes_of(new)) and own.old_run_id == old.id:
         return own
-    _, watch = compare(None, _sighting(old, {}))
-    urls = {key: watched.text.url for key, watched in watch.sources.items()}
-    return compare(watch, _sighting(new, urls))[0]
+    _, watch = first_look(_sighting(old, set()))
+    return compare(watch, _sighting(new, watch.sources.keys()))[0]
 
 
-def _sighting(handle: RunHandle[Envelope], earlier: dict[str, str]) -> Sighting:
+def _sighting(handle: RunHandle[Envelope], earlier: Set[str]) -> Sighting:
     """What a stored run saw, and what it can tell of the `earlier` sources that it did not read."""
     run = handle.status()
     if run.kind != "research":
@@ -45,15 +44,20 @@ def _sighting(handle: RunHandle[Envelope], earlier: dict[str, str]) -> Sighting:
         raise UsageError(f"Run {run.id} is {run.state}. Only completed runs can be compared.")
     findings = Findings.model_validate_json(result)
     texts = picked_texts(KeptEvidence.model_validate_json(evidence))
-    failed = {canonical(p.item): p.why for p in findings.problems if p.stage != "search"}
-    missing, unread = set(), {}
-    for key in earlier.keys() - texts.keys():
-        why = failed.get(key) or failed.get(shown_address(earlier[key]))
-        # A search may skip any page, but a run's own sources are all that it was given.
-        left_out = key.startswith("file:") or not run.request["web"]
-        if says_missing(why) if why else left_out and texts:
-            missing.add(key)
-        elif why:
-            unread[key] = why
-    at = datetime.fromtimestamp(int(run.created), UTC).astimezone()
-    return Sighting(run.id, at, findings, texts, missing, unread)
+    failed = troubles(findings)
+    absent = {key for key, why in failed.items() if says_missing(why)}
+    unread = {key: why for key, why in failed.items() if key not in absent}
+    tried = {canonical(problem.item) for problem in findings.problems if problem.stage == "grade"}
+    if texts:
+        # A search may pass over any page, but a run's own sources are all that it was given.
+        own = {key for key in earlier if key.startswith("file:") or not run.request["web"]}
+        absent |= own - unread.keys()
+    return Sighting(
+        run.id,
+        datetime.fromtimestamp(int(run.created), UTC).astimezone(),
+        findings,
+        texts,
+        missing=(absent & set(earlier)) - texts.keys(),
+        unread=unread,
+        listed=frozenset({*tried, *unread}),
+    )

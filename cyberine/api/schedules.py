@@ -138,7 +138,7 @@ def checked(spec: ScheduleSpec, client: Client) -> Schedule:
     name = slug(request.question, 40) if spec.name is None else spec.name
     if not _NAME.fullmatch(name):
         raise UsageError(
-            f"{one_line(name, 70)!r} cannot name a schedule. Use up to 60 letters, digits and dashes."
+            f"{one_line(name, 70)!r} is no name for a schedule. Use up to 60 letters and dashes."
         )
     limits = request.limits
     binding: dict[str, Any] = client.binding(("fetch", "llm"))

@@ -1,11 +1,11 @@
 """What became of each sentence between two readings of one source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cyberine.changes.sentences import Sentence
 from cyberine.changes.watch import Text
 
-_REWRITTEN = 0.5
+_REWRITTEN = 0.6
 _FOR_A_NEIGHBOUR = 0.15
 _FOR_THE_HEADING = 0.05
 _BLANK_CHARACTERS = 400
@@ -25,12 +25,16 @@ class Edits:
     @property
     def blanked(self) -> bool:
         """The page has shrunk to a notice, as it does while its site is under maintenance."""
-        old, new = (sum(len(s.text) for s in text.stretches) for text in (self._old, self._new))
-        shrunk = self._new.whole and new < _BLANK_CHARACTERS and 2 * new < old
+        old, new = self._old, self._new
+        page = new.whole and new.url.startswith("http")
+        shrunk = page and new.size < _BLANK_CHARACTERS and 2 * new.size < old.size
         return shrunk and self._old_gists.isdisjoint(self._by_gist)
 
     def appeared(self) -> list[Sentence]:
         return [sentence for sentence in self._added if sentence.gist not in self._old_gists]
+
+    def still_there(self, by_gist: Mapping[str, str]) -> dict[str, str]:
+        return {gist: value for gist, value in by_gist.items() if gist in self._by_gist}
 
     def successor(self, sentence: Sentence) -> Sentence | None:
         """The sentence as the source has it now, the same or rewritten; None if it is gone."""

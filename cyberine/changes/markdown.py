@@ -13,6 +13,7 @@ from cyberine.web.urls import quote_link
 
 _MOST_SOURCES_SHOWN = 3
 _WORTH_MARKING = 0.5
+_LONGEST_HEADING = 80
 _LEADS = {
     "changed": ("Was", "Now"),
     "contradicted": ("Earlier", "Against it"),
@@ -56,8 +57,7 @@ def _change(change: Change) -> Iterator[str]:
     old, new = change.old, change.new
     subject = next(filter(None, (old, new) if change.kind == "contradicted" else (new, old)))
     status = CAUSES[change.cause] + ("" if subject.verified else "; unchecked")
-    claimed = subject.claim != subject.evidence[0].quote
-    yield f"- {escape(subject.claim)} *({status})*" if claimed else f"- *{status.capitalize()}*"
+    yield f"- {_title(subject)} *({status})*"
     for lead, side, other in zip(_LEADS[change.kind], (old, new), (new, old), strict=True):
         if side:
             once = (
@@ -66,6 +66,18 @@ def _change(change: Change) -> Iterator[str]:
             yield f"  - {lead}: {_quoted(side, other)}{'' if once else f' ({_sources(side)})'}"
     if change.remark:
         yield f"  - {escape(change.remark)}"
+
+
+def _title(side: Side) -> str:
+    """The claim, or where it stands if it would only repeat the quote below it."""
+    first = side.evidence[0]
+    if not side.claim.startswith(first.quote):
+        return escape(side.claim)
+    return escape(
+        " › ".join(
+            dict.fromkeys(filter(None, (first.title, one_line(first.context, _LONGEST_HEADING))))
+        )
+    )
 
 
 def _urls(side: Side) -> set[str]:
@@ -100,6 +112,5 @@ def _sources(side: Side) -> str:
 
 def _link(evidence: Evidence) -> str:
     link = quote_link(evidence.url, evidence.quote, evidence.page)
-    heading = one_line(evidence.context, 60) if evidence.context != evidence.title else ""
-    parts = (heading, whereabouts(Citation(**dict(evidence), number=0, link=link)))
-    return ", ".join([f"[{escape(evidence.title)}]({link})", *map(escape, filter(None, parts))])
+    where = whereabouts(Citation(**dict(evidence), number=0, link=link))
+    return f"[{escape(evidence.title)}]({link})" + f", {escape(where)}" * bool(where)

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field
 
+from cyberine.changes.model import Side
 from cyberine.changes.sentences import Sentence, linked, sentences_of
 from cyberine.records import Record
 from cyberine.report.model import Evidence
 from cyberine.research.result import Claim, Findings, KeptEvidence
 from cyberine.web.http import status_line
 from cyberine.web.urls import canonical
+
+MOST_CHARACTERS = 10_000_000
+"""Of the text that a watch keeps of sources from which nothing is quoted."""
 
 
 class Stretch(NamedTuple):
@@ -31,6 +36,10 @@ class Text(Record):
     stretches: tuple[Stretch, ...] = ()
     whole: bool = False
     """Otherwise `stretches` has only the passages that a run picked."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(stretch.text) for stretch in self.stretches)
 
     def sentences(self) -> list[Sentence]:
         parts = [sentences_of(*stretch) for stretch in self.stretches]
@@ -56,6 +65,15 @@ class Quote(Record):
     verified: bool
     evidence: Evidence
 
+    @property
+    def source(self) -> str:
+        return canonical(self.evidence.url)
+
+    @property
+    def is_bare(self) -> bool:
+        """It is part of a passage, and no model drew a claim from it."""
+        return not self.verified and self.claim == self.evidence.quote
+
     def sentence(self) -> Sentence:
         return Sentence(self.evidence.quote, self.evidence.context, self.evidence.page)
 
@@ -74,8 +92,9 @@ class Watch(Record):
     at: datetime
     sources: dict[str, Watched] = Field(default_factory=dict)
     """By canonical URL, those cited last coming first."""
-    listed: dict[str, str] = Field(default_factory=dict)
-    """The day on which a search first listed each page."""
+    began: date
+    listed: frozenset[str]
+    """The sources that the first run knew of. To read one of them at last is no change."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +109,7 @@ class Sighting:
     """Sources that are known to exist no more."""
     unread: dict[str, str] = field(default_factory=dict)
     """Why each source that may well exist could not be read."""
-    listed: set[str] = field(default_factory=set)
+    listed: frozenset[str] = frozenset()
     shown: tuple[Evidence, ...] = ()
     """The passages that a model was given."""
     thorough: bool = True
@@ -104,6 +123,15 @@ class Sighting:
 def says_missing(why: str) -> bool:
     """Whether a failed fetch means that the page is gone. A stored failure is only its message."""
     return any(status_line(status) in why for status in (404, 410))
+
+
+def troubles(findings: Findings) -> dict[str, str]:
+    """Why each source that a run tried could not be read, by canonical URL."""
+    failed = (each for each in findings.problems if each.stage in ("fetch", "source"))
+    return {
+        Path(each.item).as_uri() if each.item.startswith("/") else canonical(each.item): each.why
+        for each in failed
+    }
 
 
 def picked_texts(kept: KeptEvidence) -> dict[str, Text]:
@@ -148,5 +176,17 @@ def quotes_by_source(claims: Iterable[Claim]) -> Mapping[str, list[Quote]]:
     found: dict[str, list[Quote]] = {}
     for claim in claims:
         for quote in quotes_of(claim, claim.evidence):
-            found.setdefault(canonical(quote.evidence.url), []).append(quote)
+            found.setdefault(quote.source, []).append(quote)
     return found
+
+
+def gists(evidence: Iterable[Evidence]) -> set[str]:
+    return {sentence.gist for each in evidence for sentence in sentences_of(each.quote)}
+
+
+def side(quotes: Iterable[Quote]) -> Side:
+    first, *rest = quotes
+    evidence = tuple(dict.fromkeys(quote.evidence for quote in (first, *rest)))
+    text = " ".join(dict.fromkeys(each.quote for each in evidence))
+    claim = text if first.is_bare else first.claim
+    return Side(claim=claim, verified=first.verified, evidence=evidence)
