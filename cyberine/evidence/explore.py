@@ -1,7 +1,7 @@
 """Follow-up rounds with no model: from what the best passages leave open, by the names in them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice, zip_longest
 
 from cyberine.evidence.bm25 import Bm25
@@ -134,11 +134,11 @@ def _sharper(question: str, leads: list[Passage]) -> Iterator[str]:
         yield from (" ".join([*words, kind]) for kind in ("overview", "examples"))
 
 
-def _among(words: list[str], wanted: set[str]) -> list[str]:
+def _among(words: list[str], wanted: Set[str]) -> list[str]:
     return [word for word in words if content_terms(word) & wanted]
 
 
-def _new_names(passage: Passage, asked: set[str]) -> list[str]:
+def _new_names(passage: Passage, asked: Set[str]) -> list[str]:
     """The names that the question lacks, from the sentences nearest to it first."""
     sentences = [passage.text[start:end] for start, end in passage.sentences()]
     sentences.sort(key=lambda sentence: -len(asked.intersection(terms(sentence))))

@@ -1,8 +1,8 @@
 """Which sources count as separate witnesses: not pages of one site, nor copies of one text."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from tldextract import TLDExtract
@@ -14,10 +14,9 @@ from cyberine.evidence.source import Source
 _SUFFIXES = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 _COPIED_SHARE = 1 / 3
 _FEWEST_COPIED = 3
-# A clause that more unrelated texts share is boilerplate, and tracking it would be quadratic.
-_MOST_HOLDERS = 16
 
 
+@lru_cache(maxsize=1024)
 def site_of(url: str) -> str:
     """The registrable domain. An IP address, and a URL with no host, is a site of its own."""
     host = None
@@ -36,29 +35,25 @@ def site_of(url: str) -> str:
 
 class Independence:
     def __init__(self, sources: Iterable[Source]) -> None:
-        self._clauses = {source.url: source.clauses for source in sources}
+        self._packed = {source.url: source.clauses for source in sources}
+        self._clauses: dict[str, frozenset[int]] = {}
 
-    def distinct(self, urls: Iterable[str]) -> list[str]:
-        """The URLs in order, less each that shares a site with, or copies, one kept before it."""
-        kept: dict[str, str] = {}
-        holders: defaultdict[int, list[str]] = defaultdict(list)
+    def origins(self, urls: Iterable[str]) -> dict[str, str]:
+        """For each of a few URLs, the first independent one that it repeats, or else itself."""
+        origins: dict[str, str] = {}
         for url in urls:
-            site, clauses = site_of(url), self._clauses_of(url)
-            if site in kept:
-                continue
-            shared = Counter(other for clause in clauses for other in holders.get(clause, ()))
-            if any(_is_copy(n, clauses, self._clauses_of(other)) for other, n in shared.items()):
-                continue
-            kept[site] = url
-            for clause in clauses:
-                if len(holders[clause]) < _MOST_HOLDERS:
-                    holders[clause].append(url)
-        return list(kept.values())
+            firsts = (first for first, origin in origins.items() if first == origin)
+            origins.setdefault(url, next((f for f in firsts if self._repeats(url, f)), url))
+        return origins
 
-    def _clauses_of(self, url: str) -> Sequence[int]:
-        return unpack(self._clauses.get(url, b""))
+    def _repeats(self, url: str, first: str) -> bool:
+        if site_of(url) == site_of(first):
+            return True
+        these, those = self._clauses_of(url), self._clauses_of(first)
+        shared, smaller = len(these & those), min(len(these), len(those))
+        return shared == smaller > 0 or shared >= max(_FEWEST_COPIED, smaller * _COPIED_SHARE)
 
-
-def _is_copy(shared: int, first: Sequence[int], second: Sequence[int]) -> bool:
-    smaller = min(len(first), len(second))
-    return shared == smaller or shared >= max(_FEWEST_COPIED, smaller * _COPIED_SHARE)
+    def _clauses_of(self, url: str) -> frozenset[int]:
+        if url not in self._clauses:
+            self._clauses[url] = frozenset(unpack(self._packed.get(url, b"")))
+        return self._clauses[url]

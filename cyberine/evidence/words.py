@@ -240,9 +240,10 @@ def terms(text: str, language: str | None = None) -> list[str]:
     return [stem(piece, rules) for piece in all_pieces(text)]
 
 
-def content_terms(text: str) -> set[str]:
+@lru_cache(maxsize=2048)  # Claims are compared with one another, each many times.
+def content_terms(text: str) -> frozenset[str]:
     """The `terms` of the text, without stop words and question words."""
-    return {stem(piece, "en") for piece in content_pieces(text)}
+    return frozenset(stem(piece, "en") for piece in content_pieces(text))
 
 
 def content_words(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
@@ -23,7 +24,7 @@ from cyberine.web.urls import canonical
 T = TypeVar("T")
 EXCERPT_TOKENS = 3600
 _ROUND_SECONDS = 60
-_HITS_A_QUERY = 14
+_HITS_A_QUERY = 12
 _FROM_ONE_PAGE = 5
 
 
@@ -138,9 +139,7 @@ def _select(
     corpus: Corpus, queries: Sequence[str], earlier: Sequence[Gathered], per_source: int | None
 ) -> tuple[Passage, ...]:
     seen = {passage.text for gathered in earlier for passage in gathered.passages}
-    rankings = [
-        corpus.search(query, _HITS_A_QUERY, per_source=per_source, skip=lambda p: p.text in seen)
-        for query in dict.fromkeys(queries)
-    ]
+    search = partial(corpus.search, per_source=per_source, skip=lambda p: p.text in seen)
+    rankings = [search(query, _HITS_A_QUERY, shortlist=8) for query in dict.fromkeys(queries)]
     passages = {hit.passage.text: hit.passage for hit in in_turns(rankings)}
     return tuple(fitting(passages.values(), EXCERPT_TOKENS))

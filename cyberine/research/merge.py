@@ -13,7 +13,8 @@ from cyberine.research.wording import figures, is_negated
 
 _SAME_FROM_ONE_QUOTE = 0.6
 _OTHERS_A_CLAIM = 3
-_RELATED = 0.3
+_CANDIDATES = 5
+_RELATED = 0.4
 
 
 class Case(Record):
@@ -68,14 +69,8 @@ def build_case(claims: Sequence[Candidate], corpus: Corpus, independence: Indepe
     found = in_turns(_elsewhere(claim, corpus, independence) for claim in claims)
     others = tuple(dict.fromkeys(found))
     cited = [evidence.url for claim in claims for evidence in claim.evidence]
-    urls = dict.fromkeys([*cited, *(passage.url for passage in others)])
-    apart = independence.distinct(urls)
-
-    def origin(url: str) -> str:
-        twins = (first for first in apart if len(independence.distinct([first, url])) == 1)
-        return url if url in apart else next(twins, apart[0])
-
-    return Case(claims=tuple(claims), others=others, origins={url: origin(url) for url in urls})
+    origins = independence.origins([*cited, *(passage.url for passage in others)])
+    return Case(claims=tuple(claims), others=others, origins=origins)
 
 
 def _elsewhere(claim: Candidate, corpus: Corpus, independence: Independence) -> list[Passage]:
@@ -83,9 +78,11 @@ def _elsewhere(claim: Candidate, corpus: Corpus, independence: Independence) -> 
     # The quote joins the query for a claim in another language than its sources.
     foreign = overlap(claim.text, claim.evidence[0].quote) < 0.1
     query = claim.evidence[0].quote[:300] if foreign else claim.text
-    hits = corpus.search(query, 2 * _OTHERS_A_CLAIM, per_source=1, skip=lambda p: p.url in cited)
+    hits = corpus.search(
+        query, _CANDIDATES, per_source=1, skip=lambda p: p.url in cited, shortlist=_CANDIDATES
+    )
     passages = [hit.passage for hit in hits if hit.coverage >= _RELATED]
-    apart = independence.distinct([*cited, *(passage.url for passage in passages)])
+    origins = independence.origins([*cited, *(passage.url for passage in passages)])
     # The best one may be the same site's own correction; after it, independent voices come first.
-    rest = sorted(passages[1:], key=lambda passage: passage.url not in apart)
+    rest = sorted(passages[1:], key=lambda passage: origins[passage.url] != passage.url)
     return [*passages[:1], *rest][:_OTHERS_A_CLAIM]

@@ -18,7 +18,7 @@ from cyberine.research.result import Caveat, Vote
 from cyberine.research.wording import clean, figures
 
 LENSES = ("entailment", "contradiction", "currency", "source", "scope")
-_OTHERS_TOKENS = 750
+_OTHERS_TOKENS = 640
 _QUOTES_SHOWN = 4
 _CAVEAT_SOURCE = 0.2
 

@@ -3,6 +3,10 @@ import pytest
 from cyberine.evidence.independence import Independence, site_of
 
 
+def independent(sources, urls):
+    return list(dict.fromkeys(Independence(sources).origins(urls).values()))
+
+
 def story(name, sentences):
     return [
         f"The {name} report makes its point number {n} at some length." for n in range(sentences)
@@ -30,7 +34,7 @@ def test_site_of(url, site):
 
 def test_pages_of_one_site_count_once():
     urls = ["https://a.example.com/1", "https://example.org/", "https://b.example.com/2"]
-    assert Independence([]).distinct(urls) == urls[:2]
+    assert independent([], urls) == urls[:2]
 
 
 def test_one_press_release_on_five_sites(source):
@@ -43,7 +47,7 @@ def test_one_press_release_on_five_sites(source):
     ]
     own = source("https://own.com/", *story("own", 12), release[0])
     urls = [page.url for page in (*pages, own)]
-    assert Independence([*pages, own]).distinct(urls) == [urls[0], own.url]
+    assert independent([*pages, own], urls) == [urls[0], own.url]
 
 
 def test_a_shared_text_does_not_join_two_sites(source):
@@ -52,13 +56,13 @@ def test_a_shared_text_does_not_join_two_sites(source):
         source("https://b.com/copy", *story("wire", 6)),
         source("https://b.com/own", *story("own", 6)),
     ]
-    kept = Independence(pages).distinct([page.url for page in pages])
+    kept = independent(pages, [page.url for page in pages])
     assert kept == ["https://a.com/copy", "https://b.com/own"]
 
 
 def test_a_common_footer_makes_no_copy(source):
     pages = [source(f"file:///{n}", *story(f"own{n}", 5), *story("legal", 1)) for n in range(50)]
-    assert len(Independence(pages).distinct([page.url for page in pages])) == 50
+    assert len(independent(pages, [page.url for page in pages])) == 50
 
 
 @pytest.mark.parametrize(
@@ -66,4 +70,4 @@ def test_a_common_footer_makes_no_copy(source):
 )
 def test_short_copies(source, text):
     pages = [source("file:///a", text), source("file:///b", text), source("file:///c", "No.")]
-    assert Independence(pages).distinct([page.url for page in pages]) == ["file:///a", "file:///c"]
+    assert independent(pages, [page.url for page in pages]) == ["file:///a", "file:///c"]
