@@ -6,13 +6,21 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    SecretStr,
+    ValidationError,
+)
 
 from cyberine.errors import UsageError
 from cyberine.fleet import Fleet, Worker, load_fleet
@@ -64,11 +72,21 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
-def _base_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("must be a URL that starts with http:// or https://")
-    return url.rstrip("/")
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        # Python's own errors would echo a part of the URL, which may be its password.
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            if (
+                parts.scheme in schemes
+                and parts.port != 0
+                and (parts.hostname or parts.scheme == "unix")
+            ):
+                return url.rstrip("/")
+        starts = " or ".join(f"{scheme}://" for scheme in schemes)
+        raise ValueError(f"must be a URL that starts with {starts}, with any password URL-encoded")
+
+    return AfterValidator(check)
 
 
 def _provider(name: str) -> str:
@@ -83,16 +101,9 @@ def _pairs(value: Any) -> Any:
     return {name.strip(): url for name, _, url in (p.partition("=") for p in _split(",")(value))}
 
 
-def _redis_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("redis", "rediss", "unix") or parts.port == 0:
-        raise ValueError("must start with redis://, rediss:// or unix://")
-    return url
-
-
 _Commas = BeforeValidator(_split(","))
 _AnyCase = BeforeValidator(_lower)
-_BaseUrl = Annotated[str, AfterValidator(_base_url)]
+_BaseUrl = Annotated[str, _url("http", "https")]
 _Network = Annotated[
     IPv4Network | IPv6Network, BeforeValidator(lambda cidr: ip_network(cidr, strict=False))
 ]
@@ -142,7 +153,9 @@ class Access(Record):
     model_calls_per_minute: float | None = Field(default=None, gt=0)
     model_context: int | None = Field(default=None, ge=1024)
     model_timeout: float | None = Field(default=None, gt=0)
-    model_price: Annotated[tuple[float, float] | None, BeforeValidator(_split("/"))] = None
+    model_price: Annotated[
+        tuple[NonNegativeFloat, NonNegativeFloat] | None, BeforeValidator(_split("/"))
+    ] = None
     """Dollars for a million tokens in and out, for a model whose price is unknown."""
     patience: float = Field(default=65, ge=0)
     """Seconds to wait for a service that was answering; above the usual one-minute window."""
@@ -157,8 +170,7 @@ class Access(Record):
 
 
 class _Place(Record):
-    home: Path | None = None
-    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = None
+    redis_url: Annotated[str, _url("redis", "rediss", "unix")] | None = None
     idle_seconds: float = Field(default=600, gt=0)
     keep_steps_seconds: int = Field(default=86_400, ge=1)
     token: str | None = Field(default=None, min_length=16)

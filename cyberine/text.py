@@ -7,7 +7,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 
 def decode(data: bytes) -> str:
-    """The text of a file as people save it, in any common encoding."""
+    """The text of a file as people save it: by its BOM, as UTF-8, or as chardet finds."""
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
