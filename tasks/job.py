@@ -80,6 +80,8 @@ class Job:
     ) -> None:
         """Complete the run. `degraded` says that a resume could do better."""
         store, run = self.runtime.store, self.run
+        if (now := store.get(run.id)).finished or now.attempt != run.attempt:
+            return  # It was cancelled, or a second delivery of this task came first.
         store.put_files(run.id, {**(files or {}), RESULT: result.model_dump_json().encode()})
         delivered = False
         if run.place and run.pool != CLUSTER:
@@ -121,11 +123,12 @@ def step(role: str) -> Callable[[Callable[Concatenate[Job, P], Next | None]], St
         name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
         def task(self: Any, /, *args: Any, run: str, epoch: int, **kwargs: Any) -> None:
-            following = _perform(
-                self.app.runtime, run, epoch, lambda job: function(job, *args, **kwargs)
-            )
-            if following is not None:
-                self.replace(following)
+            with self.app.heartbeat.working_on(run):
+                following = _perform(
+                    self.app.runtime, run, epoch, lambda job: function(job, *args, **kwargs)
+                )
+                if following is not None:
+                    self.replace(following)
 
         shared_task(name=name, bind=True, typing=False)(task)
         return Step(name, role)

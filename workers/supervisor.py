@@ -88,7 +88,8 @@ class Supervisor:
             engine.server.signal(signal.SIGTERM)  # Something cleaned its socket away.
         if engine.socket.parent != engine.folder:
             engine.socket.parent.mkdir(mode=0o700, exist_ok=True)
-        self._start(engine.server, command, {})
+        if engine.has_room():  # It exits when a write fails, and would only do so again.
+            self._start(engine.server, command, {})
 
     def _settled(self, daemon: Daemon) -> bool:
         return time.time() - self._started.get(daemon.name, 0) > _SPARE_POOL_SECONDS
@@ -129,36 +130,43 @@ class Supervisor:
     def _keep_worker(self, name: str) -> None:
         role, _, pool = name.partition(".")
         daemon, file = Daemon(self._engine.folder, name), self._engine.pools / f"{pool}.json"
-        if daemon.pid() or not file.exists():
+        if daemon.pid():
             return
-        if self._cannot_start(daemon):
+        # The lock is free, so its last worker is dead: no need to wait for that to show.
+        dead = [worker.id for worker in self._store.enlisted() if name in worker.queues]
+        self._store.bury(dead)
+        if not file.exists():
+            self._fail_runs(name, f"Its workers' settings were removed from {file.parent}.")
+            return
+        if self._cannot_start(daemon, had_started=bool(dead)):
             return
         record = json.loads(file.read_bytes())
         python = record["python"] if Path(record["python"]).exists() else sys.executable
         program = ["cyberine.workers.beat"] if role == "beat" else ["cyberine.workers.worker", role]
         command = [python, "-P", "-m", *program, "--pool", pool]
         idle = {f"{PREFIX}IDLE_SECONDS": str(self._engine.settings.idle_seconds)}
-        # The lock is free, so its last worker is dead: no need to wait for that to show.
-        for dead in self._store.workers():
-            if name in dead.queues:
-                self._store.redis.delete(keys.alive(dead.id))
         self._start(daemon, command, record["environment"] | idle)
 
-    def _cannot_start(self, worker: Daemon) -> bool:
+    def _cannot_start(self, worker: Daemon, *, had_started: bool) -> bool:
         """A worker that keeps exiting with an error fails its runs, which would wait for ever."""
         child = self.children.pop(worker.name, None)
-        if child and (child.wait() <= 0 or self._settled(worker)):
+        if had_started:
             self._failed_starts[worker.name] = 0
-        elif child:
+        elif child and child.wait() not in (0, -signal.SIGKILL, -signal.SIGTERM):
             self._failed_starts[worker.name] += 1
         if self._failed_starts[worker.name] < _MOST_FAILED_STARTS:
             return False
-        waiting = [run for run, on in self._store.open_queues().items() if worker.name in on]
         if child:
             error = f"A worker cannot start ({worker.last_words()}). See {worker.log}."
-            for run_id in waiting:
-                self._store.end(run_id, "failed", error=error)
-        return bool(child or not waiting)  # Each new run gets one more try.
+            self._fail_runs(worker.name, error)
+        return bool(child or not self._runs_on(worker.name))  # Each new run gets one more try.
+
+    def _runs_on(self, queue: str) -> list[str]:
+        return [run for run, queues in self._store.open_queues().items() if queue in queues]
+
+    def _fail_runs(self, queue: str, error: str) -> None:
+        for run_id in self._runs_on(queue):
+            self._store.end(run_id, "failed", error=error)
 
     def _forget_pools(self, bound: set[str], *, everything: bool) -> None:
         """Keys stay on disk only for as long as their workers are needed."""
@@ -171,7 +179,7 @@ def main() -> None:
     engine = Embedded(load_settings(env_file=False))
     supervisor = Supervisor(engine, sys.argv[1])
     while engine.gate.exists():
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # A full disk, or a file that a command has just removed.
             if not supervisor.tick():
                 return
         time.sleep(_TICK_SECONDS)

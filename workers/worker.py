@@ -1,30 +1,37 @@
 """A worker process: Celery's pool of threads, with a heartbeat and a sweeper beside it."""
 
 import argparse
+import ctypes
 import logging
 import os
 import secrets
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from celery import Celery, signals
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 from redis import RedisError
 
+from cyberine.errors import UsageError
+from cyberine.llm.roster import Roster
 from cyberine.runs.embedded import Embedded
 from cyberine.runs.heartbeat import TICK_SECONDS, Heartbeat
 from cyberine.runs.journal import Workplace
-from cyberine.runs.link import Link
+from cyberine.runs.link import LOST, Link
 from cyberine.runs.model import CLUSTER, Run, WorkerInfo
 from cyberine.runs.queues import PRIORITY, ROLES, queue
 from cyberine.runs.runtime import Runtime
 from cyberine.runs.spool import Spool
 from cyberine.runs.store import RunStore
 from cyberine.runs.sweeper import Sweeper
-from cyberine.settings import load_settings
+from cyberine.settings import Settings, load_settings
 from cyberine.version import VERSION
 
 from .app import create_app
@@ -32,6 +39,23 @@ from .app import create_app
 log = logging.getLogger(__name__)
 THREADS = {"fetch": 128, "llm": 128, "build": 32}
 """They mostly wait on the network, and each starts only when it is needed."""
+_TRIM_SECONDS = 5
+_M_ARENA_MAX = -8
+
+
+class _Consumer(Consumer):
+    """Celery's own waits 2, 4, 6 s and longer between tries, and tells nobody of a reconnection."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        return conn.ensure_connection(
+            interval_start=0.25, interval_step=0, interval_max=0.25, callback=maybe_shutdown
+        )
+
+    def connect(self) -> Any:
+        connection = super().connect()
+        if self.restart_count:
+            vars(self.app)["heartbeat"].messages_lost()
+        return connection
 
 
 def _repeat(work: Callable[[], None], pause: float, stopping: threading.Event) -> None:
@@ -39,6 +63,9 @@ def _repeat(work: Callable[[], None], pause: float, stopping: threading.Event) -
         while not stopping.is_set():
             try:
                 work()
+            except LOST:
+                time.sleep(0.1)
+                continue
             except Exception:  # Whatever went wrong, runs are stuck if this thread ends.
                 log.exception("%s failed and will be tried again", work.__qualname__)
                 time.sleep(TICK_SECONDS)
@@ -60,6 +87,23 @@ def _launcher(app: Celery) -> Callable[[Run], None]:
     return launch
 
 
+def _keep_memory_small(stopping: threading.Event) -> None:
+    """glibc gives each thread a heap of its own, and keeps what a busy minute has freed."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):
+        libc.mallopt(_M_ARENA_MAX, 2)
+        _repeat(lambda: libc.malloc_trim(0), _TRIM_SECONDS, stopping)
+
+
+def _warm_models(settings: Settings) -> None:
+    """Before taking messages, so that no step spends seconds on an import, open to a kill."""
+    with suppress(UsageError):  # Each run will say what is wrong.
+        if not Roster(settings.access, settings.choices, settings.environ).problem:
+            from cyberine.llm.door import warm
+
+            warm()
+
+
 def serve(roles: list[str], pool: str, threads: int | None) -> int:
     settings = load_settings(env_file=pool == CLUSTER)
     embedded = Embedded(settings)
@@ -76,38 +120,59 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
     store = RunStore(Link(url, patient=True), settings.keep_steps_seconds)
     place = Workplace(store, settings, info.id, Spool(settings.home / "spool"))
     runtime, app = Runtime(place, pool), create_app(url)
-    app.runtime = runtime  # type: ignore[attr-defined]
     heartbeat, stopping = Heartbeat(store.link, info), threading.Event()
-    sweeper = Sweeper(store, pool, _launcher(app), runtime.capacity)
+    vars(app).update(runtime=runtime, heartbeat=heartbeat)
+    _keep_memory_small(stopping)
+    # Before it enlists: the supervisor takes an exit until then for a start that failed.
+    app.loader.import_default_modules()
+
+    def beat() -> None:
+        heartbeat.beat()
+        place.pauses.tick()
 
     def housekeep() -> None:
-        place.pauses.tick()
         runtime.tidy()
         if pool != CLUSTER:
             embedded.revive()
 
-    @signals.worker_ready.connect(weak=False)
-    def ready(sender: Any, **_: Any) -> None:
-        _repeat(sweeper.tick, 0, stopping)
+    @signals.task_failure.connect(weak=False)
+    @signals.task_internal_error.connect(weak=False)
+    def broke(**_: Any) -> None:
+        heartbeat.messages_lost()  # Tasks never raise, so Celery could not pass the canvas on.
 
-    heartbeat.beat()
-    _repeat(heartbeat.beat, TICK_SECONDS, stopping)
+    _repeat(beat, TICK_SECONDS, stopping)
     _repeat(housekeep, TICK_SECONDS, stopping)
+    _repeat(Sweeper(runtime, _launcher(app)).tick, 0, stopping)
+    try:
+        if "llm" in roles:
+            _warm_models(settings)
+        return _consume(app, info, name=f"{'-'.join(roles)}-{info.id}@{info.host}")
+    finally:
+        stopping.set()
+        with suppress(RedisError):
+            RunStore(Link(url)).bury([info.id])
+        runtime.close()
+
+
+def _consume(app: Celery, info: WorkerInfo, name: str) -> int:
+    """Until SIGTERM, and then until the tasks in hand are done."""
+    # Messages are JSON, so root is no more at risk than another user.
+    for category in (SecurityWarning, CPendingDeprecationWarning):
+        warnings.simplefilter("ignore", category)
+    # A cut link leaves the connection open and silent. By default that shows after 51 s.
+    app.conf.broker_transport_options["health_check_interval"] = 2
     worker = app.Worker(
-        hostname=f"{'-'.join(roles)}-{info.id}@{info.host}",
+        hostname=name,
         queues=list(info.queues),
         pool_cls="threads",
+        consumer_cls=_Consumer,
         concurrency=info.threads,
         loglevel="WARNING",
         without_gossip=True,
         without_mingle=True,
         quiet=True,
     )
-    worker.start()  # Until SIGTERM, and then until the tasks in hand are done.
-    stopping.set()
-    with suppress(RedisError):
-        heartbeat.leave()
-    runtime.close()
+    worker.start()
     return int(worker.exitcode or 0)
 
 

@@ -1,7 +1,6 @@
 """The connection to an engine, embedded or a cluster's, and the runs that it holds."""
 
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,12 +8,12 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from redis import AuthenticationError, OutOfMemoryError, RedisError
+from redis import AuthenticationError, RedisError
 
 from cyberine.errors import EngineError, UsageError
 from cyberine.records import Record
 from cyberine.runs.embedded import Embedded
-from cyberine.runs.link import FORMAT, Link
+from cyberine.runs.link import FORMAT, Link, OutOfDisk, OutOfMemory
 from cyberine.runs.model import CLUSTER, Lane, Place, Run
 from cyberine.runs.queues import queue
 from cyberine.runs.store import RunStore
@@ -26,6 +25,11 @@ _WORKERS_SECONDS = 3
 
 def new_run_id() -> str:
     return secrets.token_hex(6)
+
+
+def check_ceiling(dollars: float | None) -> None:
+    if dollars is not None and not 0 < dollars < float("inf"):
+        raise UsageError("The cost ceiling must be a number of dollars above 0.")
 
 
 class Client:
@@ -50,7 +54,10 @@ class Client:
 
     @cached_property
     def _store(self) -> RunStore:
-        return RunStore(Link(self.url), self.settings.keep_steps_seconds)
+        link = Link(self.url)
+        if not self.embedded:
+            link.hasty.ping()  # A wrong address shows at once; later calls get more time.
+        return RunStore(link, self.settings.keep_steps_seconds)
 
     @contextmanager
     def connected(self) -> Iterator[RunStore]:
@@ -60,12 +67,16 @@ class Client:
         try:
             yield self._store
         except RedisError as error:
+            if self.embedded:
+                self.embedded.require_room()
             raise EngineError(self._explain(error)) from error
 
     def _explain(self, error: RedisError) -> str:
         where = f"Redis at {self.address}"
         cause = self.settings.redact(str(error)).rstrip(".")
-        if isinstance(error, OutOfMemoryError) or "OOM command" in cause or "maxmemory" in cause:
+        if isinstance(error, OutOfDisk):
+            return f"{where} cannot write to its disk. Free space there."
+        if isinstance(error, OutOfMemory):
             return f"{where} is out of memory. Run `cyberine prune`, or raise its maxmemory."
         if isinstance(error, AuthenticationError):
             return f"{where} refused the login. Check the password in CYBERINE_REDIS_URL."
@@ -100,8 +111,7 @@ class Client:
         inputs: Iterable[tuple[str, bytes]] = (),
     ) -> Run:
         """Store a run, which from then on ends by itself. `attended`: the caller will wait."""
-        if ceiling is not None and not 0 < ceiling < float("inf"):
-            raise UsageError("The cost ceiling must be a number of dollars above 0.")
+        check_ceiling(ceiling)
         if not 0 < deadline < float("inf"):
             raise UsageError("The deadline must be a number of minutes above 0.")
         run = Run(
@@ -118,12 +128,14 @@ class Client:
             created=time.time(),
             **self.binding(roles, choices),
         )
-        if self.embedded and shutil.disk_usage(self.embedded.folder).free < _LEAST_FREE_BYTES:
-            raise EngineError(f"The disk of {self.settings.home} is full. Free 50 MB or more.")
+        if self.embedded:
+            self.embedded.require_room(_LEAST_FREE_BYTES)
         with self.connected() as store:
             if not self.embedded:
                 self._expect_workers(store, run)
             store.upload(run.id, inputs)
+            if self.embedded:
+                self.embedded.bind()  # During a long upload, the unused pool may have been dropped.
             store.create(run)
         return run
 
@@ -143,6 +155,7 @@ class Client:
         roles = [role for role, name in run.queues.items() if name not in served]
         if not roles:
             return None
+        store.require_room()  # On a full server, live workers cannot say that they live.
         missing = f"No worker is on the {' and '.join(roles)} queue{'s' * (len(roles) > 1)}."
         if self.embedded:
             return f"{missing} Its log is in {self.embedded.folder}."

@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from cyberine.api.client import Client
-from cyberine.errors import EngineError
+from cyberine.api.client import Client, check_ceiling
+from cyberine.errors import EngineError, UsageError
 from cyberine.runs.delivery import REPORT, deliver, new_place
 from cyberine.runs.envelope import Envelope, envelope
 from cyberine.runs.link import LOST
@@ -24,7 +24,7 @@ _ENVELOPES = {
     "check": "check:Check",
 }
 _POLL_SECONDS = 1
-_UNSERVED_SECONDS = 10
+_START_SECONDS = 10
 _OUTAGE_SECONDS = 120
 
 
@@ -33,6 +33,7 @@ class RunHandle(Generic[E]):
         self.client = client
         self.id = run.id
         self.kind = run.kind
+        self._opened = time.monotonic()
 
     def __repr__(self) -> str:
         return f"<{self.kind} run {self.id}>"
@@ -77,11 +78,11 @@ class RunHandle(Generic[E]):
 
     def _delay(self, run: Run) -> tuple[str, str] | None:
         with self.client.connected() as store:
-            starting = self.client.embedded and time.time() - run.created < _UNSERVED_SECONDS
-            if not starting and (problem := self.client.unserved(store, run)):
-                return "engine", problem
+            if problem := self.client.unserved(store, run):
+                starting = time.monotonic() - self._opened < _START_SECONDS
+                return None if starting and self.client.embedded else ("engine", problem)
             place = store.place_in_queue(run)
-        return ("queue", f"number {place} in the queue") if place and not starting else None
+        return ("queue", f"number {place} in the queue") if place else None
 
     def latest(self) -> str | None:
         """What an unfinished run is doing, or waiting for."""
@@ -136,7 +137,13 @@ class RunHandle(Generic[E]):
 
     def resume(self, max_cost: float | None = None) -> None:
         """Continue a failed, cancelled or degraded run, with today's keys and settings."""
+        check_ceiling(max_cost)
         run = self.status()
+        if max_cost and max_cost <= run.spent:
+            raise UsageError(
+                f"Run {run.id} has spent ${run.spent:.2f}, and the ceiling is for the whole run. "
+                "Name a higher one."
+            )
         binding: dict[str, Any] = self.client.binding(list(run.queues))
         binding["choices"] = run.choices | binding["choices"]
         with self.client.connected() as store:

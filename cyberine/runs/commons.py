@@ -78,7 +78,11 @@ class RedisCommons:
         return [_numbers(fields) for fields in pipe.execute()]
 
     def get(self, name: str) -> bytes | None:
-        value: bytes | None = self.link.redis.get(keys.commons("value", name))
+        try:
+            value: bytes | None = self.link.hasty.get(keys.commons("value", name))
+        except LOST:
+            # Like an expiry, which callers allow for. Waiting could lose a paid result.
+            return None
         return value
 
     def put(self, name: str, value: bytes, *, ttl: float) -> None:

@@ -8,13 +8,14 @@ engine/
     used              touched by each command
 """
 
+import errno
 import json
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from redis import BusyLoadingError
@@ -22,7 +23,7 @@ from redis import BusyLoadingError
 from cyberine.errors import EngineError
 from cyberine.files import write_atomically
 from cyberine.records import fingerprint
-from cyberine.runs.link import LOST, connect
+from cyberine.runs.link import FORMAT, LOST, OutOfDisk, connect
 from cyberine.runs.processes import Daemon, locked, stop
 from cyberine.runs.server import server_program
 from cyberine.settings import PREFIX, Settings
@@ -32,6 +33,7 @@ from cyberine.version import VERSION
 _PLAIN_SOCKET_PATH = re.compile(r"[A-Za-z0-9_./-]{1,100}")
 _START_SECONDS = 10
 _DRAIN_SECONDS = 10
+_FULL_BYTES = 1_000_000
 
 
 class Embedded:
@@ -57,7 +59,7 @@ class Embedded:
         environment = self.settings.worker_environment()
         installed = Path(__file__).stat().st_mtime_ns
         pool = fingerprint(sorted(environment.items()), VERSION, sys.executable, installed)[:12]
-        record = {"python": sys.executable, "environment": environment}
+        record = {"format": FORMAT, "python": sys.executable, "environment": environment}
         try:
             self._make_folders()
             with locked(self.gate):
@@ -79,15 +81,28 @@ class Embedded:
         deadline = time.monotonic() + _START_SECONDS
         with connect(self.url, retries=0) as redis:
             while time.monotonic() < deadline:
-                with suppress(*LOST):
-                    try:
-                        redis.ping()
-                        return
-                    except BusyLoadingError:
-                        deadline = time.monotonic() + _START_SECONDS
+                try:
+                    redis.ping()
+                    return
+                except BusyLoadingError:
+                    deadline = time.monotonic() + _START_SECONDS
+                except LOST:
+                    self.require_room()
                 time.sleep(0.01)
         cause = self.server.last_words() or self.supervisor.last_words() or "no answer"
         raise EngineError(f"The engine did not start ({cause}). Its logs are in {self.folder}.")
+
+    def has_room(self, size: int = _FULL_BYTES) -> bool:
+        return shutil.disk_usage(self.folder).free >= size
+
+    def require_room(self, size: int = _FULL_BYTES) -> None:
+        if not self.has_room(size):
+            raise self._full() from OutOfDisk()
+
+    def _full(self) -> EngineError:
+        return EngineError(
+            f"The disk of {self.settings.home} is full. Free 50 MB or more; stored runs are safe."
+        )
 
     def revive(self) -> None:
         """For workers: replace a supervisor that was killed, unless the engine is stopping."""
@@ -131,6 +146,8 @@ class Embedded:
             self.socket.parent.chmod(0o700)
 
     def _unusable(self, error: OSError) -> EngineError:
+        if error.errno == errno.ENOSPC:
+            return self._full()
         return EngineError(
             f"Cannot keep the engine in {self.settings.home}: {error.strerror}. "
             "Mend that, or set CYBERINE_HOME to another folder."

@@ -1,7 +1,12 @@
 """A worker's proof of life. Its leases, slots and reservations hold for as long as this goes on."""
 
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cyberine.runs import keys
-from cyberine.runs.link import Link
+from cyberine.runs.link import Link, stamped
 from cyberine.runs.model import WorkerInfo
 
 TICK_SECONDS = 0.5
@@ -14,20 +19,34 @@ class Heartbeat:
         self._link = link
         self._info = info
         self._enlisted = False
+        self._lost = threading.Event()
+        self._lock = threading.Lock()
+        self._tasks: Counter[str] = Counter()
+        """Tasks in hand, by run. A run stays until a beat has reported it."""
 
-    def beat(self) -> None:
-        pipe = self._link.redis.pipeline()
-        pipe.set(keys.alive(self._info.id), 1, px=_ALIVE_MILLIS)
-        pipe.hsetnx(keys.WORKERS, self._info.id, self._info.model_dump_json())
-        was_absent = pipe.execute()[1]
-        if was_absent and self._enlisted:
-            self.messages_lost()
-        self._enlisted = True
+    @contextmanager
+    def working_on(self, run_id: str) -> Iterator[None]:
+        with self._lock:
+            self._tasks[run_id] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._tasks[run_id] -= 1
 
     def messages_lost(self) -> None:
-        """Have every running run launched again. Its memos make that cheap."""
-        self._link.redis.incr(keys.GENERATION)
+        """Have the next beat launch every running run again. Their memos make that cheap."""
+        self._lost.set()
 
-    def leave(self) -> None:
-        pipe = self._link.hasty.pipeline().delete(keys.alive(self._info.id))
-        pipe.hdel(keys.WORKERS, self._info.id).incr(keys.GENERATION).execute()
+    def beat(self) -> None:
+        """Raises at once when Redis is away, so that it is among the first to notice its return."""
+        with self._lock:
+            in_hand, self._tasks = " ".join(self._tasks), +self._tasks
+        pipe = self._link.hasty.pipeline()
+        pipe.set(keys.alive(self._info.id), in_hand, px=_ALIVE_MILLIS)
+        pipe.hsetnx(keys.WORKERS, self._info.id, stamped(self._info))
+        was_absent = pipe.execute()[1]
+        if (was_absent and self._enlisted) or self._lost.is_set():
+            self._lost.clear()
+            self._link.eventually(lambda redis: redis.incr(keys.GENERATION))
+        self._enlisted = True

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -25,6 +25,8 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 3
+_DEATHS_IN_COMPANY = 2
+"""A worker dies with many steps in hand. Only after this many does a step run alone, for blame."""
 _CHECK_SECONDS = 0.2
 _SLOW_SECONDS = 5
 _OVERDUE = "the run's deadline passed"
@@ -39,8 +41,8 @@ class Workplace:
     worker: str
     spool: Spool
     pauses: Pauses = field(default_factory=Pauses)
-    last_chance: threading.RLock = field(default_factory=threading.RLock)
-    """A step's last try runs under this, so that it does not go down with another's crash."""
+    quarantine: threading.RLock = field(default_factory=threading.RLock)
+    """Suspect steps run under this one at a time, so that none is blamed for another's crash."""
 
 
 class RunJournal:
@@ -100,6 +102,21 @@ class RunJournal:
     def _memoised(self, part: str, name: str, kind: type[T], work: Callable[[Meter], T]) -> T:
         meter = StepMeter(self._link, self.run, self._place.worker, self.check)
         claim = self._claim(part, name, meter.token)
+        if part == "stages" or isinstance(claim, bytes) or claim < _DEATHS_IN_COMPANY:
+            return self._fulfil(part, name, kind, work, meter, claim)
+        meter.settle(part, name)  # It waits without its lease, which would draw the blame.
+        with self._place.quarantine:
+            return self._fulfil(part, name, kind, work, meter, self._claim(part, name, meter.token))
+
+    def _fulfil(
+        self,
+        part: str,
+        name: str,
+        kind: type[T],
+        work: Callable[[Meter], T],
+        meter: StepMeter,
+        claim: bytes | int,
+    ) -> T:
         if isinstance(claim, bytes):
             return memo.read(kind, claim)
 
@@ -142,16 +159,14 @@ class RunJournal:
                     raise Stopped(f"Run {self.run_id} was stopped.")
             time.sleep(nap := min(nap * 1.3, 0.1))
 
-    def _attempt(self, name: str, crashes: int, paid: bool, work: Callable[[], T]) -> T:
+    def _attempt(self, name: str, deaths: int, paid: bool, work: Callable[[], T]) -> T:
         # A stage gets one more, to hear that a step inside it has used up its own.
-        if crashes >= MOST_CRASHES + (not paid):
-            raise Failure(f"it crashed its worker {crashes} times")
+        if deaths >= _DEATHS_IN_COMPANY + MOST_CRASHES + (not paid):
+            raise Failure(f"it crashed its worker {MOST_CRASHES} times")
         if paid and self._overdue:
             raise Failure(_OVERDUE)
-        alone = paid and crashes == MOST_CRASHES - 1
         try:
-            with self._place.last_chance if alone else nullcontext():
-                return work()
+            return work()
         except (Failure, Stopped, RedisError):
             raise
         except CyberineError as error:
@@ -170,6 +185,7 @@ class RunJournal:
             except Failure as failure:
                 if not (self._place.pauses.since(began) or self._lost_network(failure, began)):
                     raise
+            self._link.redis.ping()  # The pause may not be over.
         return work(meter)
 
     def _lost_network(self, failure: Failure, began: float) -> bool:

@@ -29,10 +29,12 @@ For all runs:
     cy:active:POOL:LANE  set     admitted run ids
     cy:wake:POOL         list    a nudge for the pool's sweepers
     cy:workers           hash    worker id -> `WorkerInfo`; a worker not here is dead
-    cy:alive:WORKER      string  expires unless the worker renews it
+    cy:alive:WORKER      string  the runs that it has in hand; expires unless it renews this
     cy:server            string  the server's run_id, as last seen
     cy:generation        string  grows whenever messages may have been lost
     cy:sweep:POOL        string  held by the sweeper whose turn it is
+    cy:swept:POOL        string  when the last turn was
+    cy:room              string  written to learn whether the server takes writes
     cy:commons:KIND:NAME         slots, holds, counters and cached values; all expire
 """
 
@@ -43,6 +45,7 @@ STANDING = "cy:standing"
 WORKERS = "cy:workers"
 SERVER = "cy:server"
 GENERATION = "cy:generation"
+ROOM = "cy:room"
 
 LASTING = ("files", "ledger", "events")
 PASSING = ("inputs", "steps", "stages", "failed", "leases", "crashes", "reserved", "reached")
@@ -70,6 +73,10 @@ def alive(worker: str) -> str:
 
 def sweep(pool: str) -> str:
     return f"cy:sweep:{pool}"
+
+
+def swept(pool: str) -> str:
+    return f"cy:swept:{pool}"
 
 
 def commons(kind: str, name: str) -> str:

@@ -1,24 +1,52 @@
 """The connection to Redis, and the Lua scripts that run on it."""
 
+import json
 import threading
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 from redis import ConnectionError as RedisConnectionError
-from redis import Redis
+from redis import OutOfMemoryError, Redis, ResponseError
 from redis import TimeoutError as RedisTimeoutError
 from redis.backoff import ConstantBackoff
 from redis.commands.core import Script
 from redis.retry import Retry
 
 from cyberine.errors import EngineError
+from cyberine.records import Record
 
+T = TypeVar("T")
 LOST = (RedisConnectionError, RedisTimeoutError)
 FORMAT = 1
 """The version of every stored record."""
+
+
+class OutOfMemory(RedisConnectionError):
+    pass
+
+
+class OutOfDisk(RedisConnectionError):
+    pass
+
+
+class _Retry(Retry):
+    """A server with no room is treated as one that is down: workers wait, and nothing is lost."""
+
+    def call_with_retry(self, do: Callable[[], T], *args: Any, **kwargs: Any) -> T:
+        def attempt() -> T:
+            try:
+                return do()
+            except ResponseError as error:
+                if isinstance(error, OutOfMemoryError) or "OOM command" in str(error):
+                    raise OutOfMemory("out of memory") from error
+                if "MISCONF" in str(error):
+                    raise OutOfDisk("cannot write to its disk") from error
+                raise
+
+        return super().call_with_retry(attempt, *args, **kwargs)
 
 
 def connect(url: str, *, retries: int = 1, timeout: float = 3) -> Any:
@@ -29,7 +57,7 @@ def connect(url: str, *, retries: int = 1, timeout: float = 3) -> Any:
         socket_connect_timeout=2,
         socket_timeout=timeout,
         max_connections=4096,
-        retry=Retry(ConstantBackoff(0.1), retries),
+        retry=_Retry(ConstantBackoff(0.1), retries),
     )
 
 
@@ -42,6 +70,7 @@ class Link:
 
     def __init__(self, url: str, *, patient: bool = False) -> None:
         self.url = url
+        self.patient = patient
         self.hasty = connect(url, retries=0, timeout=2)
         self.redis = connect(url, retries=-1 if patient else 1, timeout=5)
 
@@ -74,6 +103,11 @@ def pack(data: bytes) -> bytes:
 def unpack(blob: bytes) -> bytes:
     require_format(blob[0])
     return zlib.decompress(memoryview(blob)[1:])
+
+
+def stamped(record: Record) -> str:
+    """A small record as JSON, with its format version."""
+    return json.dumps({"format": FORMAT, **record.model_dump(mode="json")}, separators=(",", ":"))
 
 
 def require_format(version: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from cyberine.errors import CeilingReached
 from cyberine.runs import keys
-from cyberine.runs.link import Link
+from cyberine.runs.link import Link, stamped
 from cyberine.runs.model import Run
 from cyberine.runs.outages import origin
 from cyberine.stores import Charge
@@ -41,7 +41,7 @@ class StepMeter:
 
     def charge(self, charge: Charge) -> None:
         dollars = f"{charge.dollars or 0:.12f}"
-        self._charges.append((secrets.token_hex(8), dollars, charge.model_dump_json()))
+        self._charges.append((secrets.token_hex(8), dollars, stamped(charge)))
 
     def reached(self, url: str) -> None:
         key = keys.run(self._run.id, "reached")

@@ -12,6 +12,8 @@ Lane = Literal["tool", "express", "standard"]
 LANES: tuple[Lane, ...] = ("tool", "express", "standard")
 CLUSTER = "cluster"
 """The pool of the workers that `cyberine worker` starts. Embedded pools are named by a hash."""
+# Well under any deadline, because this is how long a stream of short runs can hold up a long one.
+_LEAD_SECONDS = 600
 
 
 class Place(Record):
@@ -38,6 +40,7 @@ class Run(Record):
     attended: bool = False
     """Somebody is waiting for it, so it goes to the front of its lane."""
     place: Place | None = None
+    has_inputs: bool = False
     ceiling: float | None = None
     deadline: float
     """Seconds of running, not counting time in the queue or with the engine down."""
@@ -75,8 +78,9 @@ class Run(Record):
 
     @property
     def rank(self) -> float:
-        """Its order at a shared limit: older runs first, and short ones as if an hour older."""
-        return (self.started or self.created) - (0 if self.lane == "standard" else 3600)
+        """Its order at a shared limit: older runs first, short and attended ones as if older."""
+        leads = (self.lane != "standard") + self.attended
+        return (self.started or self.created) - _LEAD_SECONDS * leads
 
 
 class Event(Record):

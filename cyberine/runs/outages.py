@@ -11,7 +11,7 @@ _PAUSE_SECONDS = 3
 
 
 class Pauses:
-    """Notices that this process stood still. Something must call `tick` twice a second."""
+    """Notices that this process stood still or was cut off. Each heartbeat calls `tick`."""
 
     def __init__(self) -> None:
         self._ticked = time.time()

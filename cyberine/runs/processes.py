@@ -46,10 +46,13 @@ class Daemon:
 
     def pid(self) -> int | None:
         """Its process id while it runs."""
-        if not self.lock.exists():
-            return None
-        with locked(self.lock, wait=False) as free:
-            return None if free else int(self.lock.read_text() or 0) or None
+        with suppress(FileNotFoundError), self.lock.open() as file:
+            try:
+                # Shared, so that two who look at once do not take each other for the process.
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(file.read() or 0) or None
+        return None
 
     def start(
         self, command: Sequence[str], env: Mapping[str, str]
@@ -58,7 +61,7 @@ class Daemon:
         with locked(self.lock, wait=False) as lock:
             if lock is None:
                 return None
-            lock.truncate(0)
+            self._note(0)
             long = self.log.exists() and self.log.stat().st_size > _LOG_BYTES
             with self.log.open("wb" if long else "ab") as log:
                 process = subprocess.Popen(
@@ -71,9 +74,14 @@ class Daemon:
                     pass_fds=[lock.fileno()],
                     start_new_session=True,
                 )
-            lock.write(str(process.pid))
+            self._note(process.pid)
         threading.Thread(target=process.wait, daemon=True).start()
         return process
+
+    def _note(self, pid: int) -> None:
+        """In place, so that a full disk stops the start and cannot leave a process unnamed."""
+        with self.lock.open("r+") as file:
+            file.write(f"{pid:<10}")
 
     def signal(self, number: int) -> None:
         if pid := self.pid():

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cyberine.errors import UsageError
+from cyberine.llm.roster import Roster
 from cyberine.runs.commons import RedisCommons
 from cyberine.runs.journal import Workplace
 from cyberine.runs.model import CLUSTER, Run
@@ -99,8 +100,6 @@ class Runtime:
 
     def capacity(self, run: Run) -> int:
         """How many runs like this one its lane takes at once: what threads and model can serve."""
-        from cyberine.llm.roster import Roster
-
         if run.lane != "tool" and self.settings.access.active_runs:
             return self.settings.access.active_runs
         workers = self.store.workers()
@@ -109,12 +108,20 @@ class Runtime:
             for name in run.queues.values()
         )
         bounds = [threads // _THREADS_FOR_A_RUN]
-        try:
-            roster = Roster(self.settings.access, self.choices(run), self.settings.environ)
-        except UsageError:
-            return max(1, *bounds)  # The run itself will say what is wrong.
-        if not roster.problem and run.lane != "tool":
+        if roster := self._roster(run):
             limit = roster.limit()
             bounds += [limit.concurrency] if limit.concurrency else []
             bounds += [int(limit.per_minute // _CALLS_FOR_A_RUN)] if limit.per_minute else []
         return max(1, min(bounds))
+
+    def throttled(self, run: Run) -> bool:
+        """Whether the run's model has told all workers to wait."""
+        roster = self._roster(run)
+        return bool(roster and self.commons.held([roster.endpoints(roster.reader())[0].name])[0])
+
+    def _roster(self, run: Run) -> Roster | None:
+        try:
+            roster = Roster(self.settings.access, self.choices(run), self.settings.environ)
+        except UsageError:
+            return None  # The run itself will say what is wrong.
+        return None if roster.problem or run.lane == "tool" else roster

@@ -3,12 +3,14 @@
 import difflib
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
+
+from redis import WatchError
 
 from cyberine.errors import UsageError
 from cyberine.runs import keys
-from cyberine.runs.link import Link, pack, require_format, unpack
+from cyberine.runs.link import LOST, Link, pack, require_format, stamped, unpack
 from cyberine.runs.model import Event, Run, State, WorkerInfo
 from cyberine.stores import Charge
 from cyberine.text import one_line
@@ -51,12 +53,20 @@ class RunStore:
 
     def create(self, run: Run) -> None:
         """Store and queue a run, atomically: from here on the workers see it through."""
-        pipe = self.redis.pipeline()
-        pipe.hset(keys.run(run.id), mapping=_fields(run.model_dump(mode="json")))
-        if run.lane != "tool":
-            pipe.zadd(keys.RUNS, {run.id: run.created}).zadd(keys.IDS, {run.id: 0})
-        self._enqueue(pipe, run)
-        pipe.execute()
+
+        def store(pipe: Any) -> bool:
+            if pipe.exists(keys.run(run.id)):
+                return False  # Only the reply was lost, and the run may be under way.
+            has_inputs = bool(pipe.exists(keys.run(run.id, "inputs")))
+            record = run.model_copy(update={"has_inputs": has_inputs}).model_dump(mode="json")
+            pipe.multi()
+            pipe.hset(keys.run(run.id), mapping=_fields(record))
+            if run.lane != "tool":
+                pipe.zadd(keys.RUNS, {run.id: run.created}).zadd(keys.IDS, {run.id: 0})
+            self._enqueue(pipe, run)
+            return True
+
+        self._atomically(run.id, store)
 
     def _enqueue(self, pipe: Any, run: Run) -> None:
         for part in keys.PASSING:
@@ -117,13 +127,43 @@ class RunStore:
         ahead = self.redis.zrank(keys.waiting(run.pool, run.lane), run.id)
         return None if ahead is None else int(ahead) + 1
 
+    def enlisted(self) -> list[WorkerInfo]:
+        """The workers, with those that have died and are not buried yet."""
+        return [WorkerInfo.model_validate_json(raw) for raw in self.redis.hvals(keys.WORKERS)]
+
     def workers(self) -> list[WorkerInfo]:
-        known = [WorkerInfo.model_validate_json(raw) for raw in self.redis.hvals(keys.WORKERS)]
+        known = self.enlisted()
         alive = self.redis.mget([keys.alive(worker.id) for worker in known]) if known else []
-        return [worker for worker, beat in zip(known, alive, strict=True) if beat]
+        return [worker for worker, beat in zip(known, alive, strict=True) if beat is not None]
+
+    def bury(self, workers: Collection[str]) -> None:
+        """Void what these workers held. Their messages are lost, so every run is launched again."""
+        if workers:
+            pipe = self.redis.pipeline().delete(*map(keys.alive, workers))
+            pipe.hdel(keys.WORKERS, *workers).incr(keys.GENERATION).execute()
+
+    def require_room(self) -> None:
+        """Fail as a write would. A full server still answers reads, so it looks well."""
+        self.redis.set(keys.ROOM, 1, px=1000)
 
     def update(self, run_id: str, **values: Any) -> None:
         self.redis.hset(keys.run(run_id), mapping=_fields(values))
+
+    def _atomically(self, run_id: str, writes: Callable[[Any], bool]) -> bool:
+        """A transaction that starts again whenever the run changes under it."""
+        while True:
+            with self.redis.pipeline() as pipe:
+                try:
+                    pipe.watch(keys.run(run_id))
+                    done = writes(pipe)
+                    pipe.execute()
+                    return done
+                except WatchError as error:
+                    # A lost or full server is reported in the same way as a change.
+                    if isinstance(error.__context__, LOST):
+                        if not self.link.patient:
+                            raise error.__context__ from None
+                        time.sleep(0.1)
 
     def _change(self, run_id: str, change: Callable[[Any, Run], bool]) -> bool:
         """Apply `change` to the run as it is now, atomically. It returns False to do nothing."""
@@ -133,7 +173,7 @@ class RunStore:
             pipe.multi()
             return change(pipe, run)
 
-        return bool(self.redis.transaction(attempt, keys.run(run_id), value_from_callable=True))
+        return self._atomically(run_id, attempt)
 
     def end(self, run_id: str, state: State, *, attempt: int | None = None, **values: Any) -> bool:
         """Finish a run, unless it is finished already or was resumed since `attempt`."""
@@ -166,24 +206,29 @@ class RunStore:
                 raise UsageError(f"Run {run.id} is still {run.state}.")
             if run.state == "completed" and not run.degraded:
                 raise UsageError(f"Run {run.id} is complete, and nothing in it failed.")
+            if run.has_inputs and not self.redis.exists(keys.run(run.id, "inputs")):
+                raise UsageError(
+                    f"The stored sources of run {run.id} have expired. Start a new run."
+                )
             fresh = {name: Run.model_fields[name].default for name in _RESET_BY_RESUME} | values
             pipe.hset(keys.run(run.id), mapping=_fields(fresh))
             pipe.hincrby(keys.run(run.id), "attempt").hincrby(keys.run(run.id), "epoch")
             if failed := self.redis.smembers(keys.run(run.id, "failed")):
                 pipe.hdel(keys.run(run.id, "steps"), *failed)
             pipe.delete(*(keys.run(run.id, part) for part in ("stages", "failed", "crashes")))
-            self.say(run.id, "resume", "resumed from its stored steps", client=pipe)
+            kept = self.redis.exists(keys.run(run.id, "steps"))
+            how = "from its stored steps" if kept else "from the start, as it has no stored steps"
+            self.say(run.id, "resume", f"resumed {how}", client=pipe)
             self._enqueue(pipe, run.model_copy(update=values))
             return True
 
         self._change(run_id, change)
         return self.get(run_id)
 
-    def remove(self, run_id: str) -> None:
-        """Delete a finished run."""
-        parts = (None, *keys.LASTING, *keys.PASSING)
-        pipe = self.redis.pipeline().unlink(*(keys.run(run_id, part) for part in parts))
-        pipe.zrem(keys.RUNS, run_id).zrem(keys.IDS, run_id).execute()
+    def remove(self, run_id: str) -> bool:
+        """Delete a run, unless it is unfinished. This works on a server that is out of memory."""
+        parts = [keys.run(run_id, part) for part in (None, *keys.LASTING, *keys.PASSING)]
+        return bool(self.link.run("remove", [keys.OPEN, keys.RUNS, keys.IDS, *parts], run_id))
 
     def put_files(self, run_id: str, files: Mapping[str, bytes]) -> None:
         key = keys.run(run_id, "files")
@@ -207,7 +252,7 @@ class RunStore:
     ) -> None:
         event = Event(at=time.time(), stage=stage, text=one_line(text, 400), angle=angle)
         target = self.redis if client is None else client
-        target.xadd(keys.run(run_id, "events"), {"event": event.model_dump_json()}, maxlen=2000)
+        target.xadd(keys.run(run_id, "events"), {"event": stamped(event)}, maxlen=2000)
 
     def events(
         self, run_id: str, after: str = "0", *, wait: float | None = None

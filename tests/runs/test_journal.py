@@ -59,14 +59,14 @@ def test_parallel_steps_cannot_pass_the_ceiling_together(new_journal, store):
     assert store.get(journal.run_id).spent == pytest.approx(0.95)
 
 
-def test_a_step_is_failed_after_three_workers_died_in_it(steps, store):
+def test_a_step_is_failed_after_two_deaths_in_company_and_three_alone(steps, store):
     def die_in(name, times):
         store.redis.hset(keys.run(steps.run_id, "crashes"), name, times - 1)
         store.redis.hset(keys.run(steps.run_id, "leases"), name, "dead token ")
 
-    die_in("twice", 2)
+    die_in("twice", 2 + 2)
     assert steps.once("twice", str, paying(0)) == "reply"
-    die_in("thrice", 3)
+    die_in("thrice", 2 + 3)
     with pytest.raises(Failure, match="crashed its worker 3 times"):
         steps.once("thrice", str, paying(0))
 

@@ -15,7 +15,6 @@ if name == '' then return end
 if string.find(redis.call('HGET', leases, name) or '', token, 1, true) then
   redis.call('HDEL', leases, name)
 end
-redis.call('HSET', run, 'idle', 0)
 -- What was paid for stays good after a resume. Failures and derived work do not.
 local lasts = is_failure == '0' and memos == run .. ':steps'
 if memo == '' or not (lasts or redis.call('HGET', run, 'attempt') == attempt) then return end

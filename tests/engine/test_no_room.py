@@ -1,0 +1,63 @@
+import subprocess
+from contextlib import suppress
+
+import pytest
+from engine.rig import ask, outcome
+
+from cyberine.api.storage import prune
+from cyberine.errors import EngineError
+
+
+def told(run, words):
+    return next(event.text for event in run.events(120) if words in event.text)
+
+
+def test_redis_out_of_memory_pauses_a_run_and_prune_still_works(calm, engine, valleys, gate):
+    client = engine.client()
+    kept, spare = ask(client), ask(client)
+    stored = kept.wait(120)
+    spare.wait(120)
+    gate.stop("Verdicts")
+    run = ask(client)
+    gate.wait()
+    with client.connected() as store:
+        store.redis.config_set("maxmemory", 1)
+    try:
+        gate.open()
+        for refused in (lambda: ask(client), run.cancel):
+            with pytest.raises(EngineError, match=r"out of memory\. Run `cyberine prune`"):
+                refused()
+        assert "cyberine prune" in told(run, "out of memory")
+        assert kept.result() == stored
+        assert [fate.kept_because for fate in prune(client, [spare.id])] == [None]
+    finally:
+        store.redis.config_set("maxmemory", 0)
+    assert (outcome(run.wait(120)), valleys.tally(run)) == calm
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.root
+def test_a_full_disk_pauses_a_run_and_harms_none(calm, small_disk, new_product, valleys, gate):
+    client = new_product(**valleys.env, CYBERINE_HOME=str(small_disk / "home")).client()
+    kept = ask(client)
+    stored = kept.wait(120)
+    gate.stop("Verdicts")
+    run = ask(client)
+    gate.wait()
+    with suppress(OSError):
+        (small_disk / "filler").write_bytes(bytes(64 * 2**20))
+    gate.open()
+    assert "Still trying" in told(run, "is full")
+    with pytest.raises(EngineError, match="is full"):
+        ask(client)
+
+    (small_disk / "filler").unlink()
+    assert (outcome(run.wait(120)), valleys.tally(run)) == calm
+    assert kept.result() == stored
