@@ -1,0 +1,1 @@
+"""Follow-up questions, answered from the evidence of an earlier run."""
