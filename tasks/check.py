@@ -1,1 +1,72 @@
-"""The tasks of check."""
+"""The canvas of a check.
+
+start → chord(splitting into claims, reading the links, reading the user's sources) → spread
+      → chord over the claims: seek → weigh → a chord of skeptics → rule
+      → report
+"""
+
+from cyberine.checking.model import CheckRequest
+from cyberine.checking.workflow import Checker
+from cyberine.research.library import readers
+
+from . import research
+from .job import Job, Next, after, alone, step
+
+
+def _checker(job: Job) -> Checker:
+    return Checker(job, job.request(CheckRequest))
+
+
+@step("fetch")
+def start(job: Job) -> Next:
+    checker = _checker(job)
+    checker.announce()
+    reading = [research.read(job, reader=reader) for reader in readers(checker.request)]
+    return after([split(job), links(job), *reading], spread(job))
+
+
+@step("llm")
+def split(job: Job) -> None:
+    _checker(job).split()
+
+
+@step("fetch")
+def links(job: Job) -> None:
+    _checker(job).witnesses()
+
+
+@step("fetch")
+def spread(job: Job) -> Next:
+    claims = range(len(_checker(job).split().claims))
+    return after((seek(job, claim=claim) for claim in claims), report(job))
+
+
+@step("fetch")
+def seek(job: Job, claim: int) -> Next:
+    with alone:
+        _checker(job).seek(claim)
+    return weigh(job, claim=claim)
+
+
+@step("llm")
+def weigh(job: Job, claim: int) -> Next:
+    seats = range(0)
+    with alone:
+        seats = _checker(job).seats(claim)
+    return after((skeptic(job, claim=claim, seat=seat) for seat in seats), rule(job, claim=claim))
+
+
+@step("llm")
+def skeptic(job: Job, claim: int, seat: int) -> None:
+    with alone:
+        _checker(job).attack(claim, seat)
+
+
+@step("llm")
+def rule(job: Job, claim: int) -> None:
+    _checker(job).rule(claim)
+
+
+@step("fetch")
+def report(job: Job) -> None:
+    research.finish(job, _checker(job).conclude(), {})

@@ -1,0 +1,130 @@
+"""Checking a document. What can be wrong with the request is found here, before any spending."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TypedDict, Unpack
+from urllib.parse import unquote, urlsplit
+
+from cyberine.api import research
+from cyberine.api.client import Client, new_run_id
+from cyberine.api.inputs import Location, checked_url
+from cyberine.api.run import RunHandle
+from cyberine.checking.model import DOCUMENT_INPUT, MOST_CLAIMS, USUAL_CLAIMS, Checked, CheckRequest
+from cyberine.documents.formats import format_of
+from cyberine.documents.local import read_file
+from cyberine.documents.model import Raw
+from cyberine.errors import Failure, UsageError
+from cyberine.report.model import shown_address
+from cyberine.research.request import DepthName
+from cyberine.runs.delivery import new_place
+from cyberine.runs.envelope import Envelope
+from cyberine.text import one_line
+
+_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+class Check(Checked, Envelope):
+    """A check's envelope."""
+
+
+class Options(TypedDict, total=False):
+    depth: DepthName | None
+    """quick, deep or max: 2, 3 or 5 skeptics. Deep by default."""
+    sources: Location | Sequence[Location]
+    """Files, folders and URLs to check against, besides the document's links."""
+    search: bool | None
+    """Whether the claims' words go to search engines. By default they do, unless with `sources`."""
+    max_claims: int | None
+    out: Location | None
+    max_cost: float | None
+    sites: str | Sequence[str]
+    exclude_sites: str | Sequence[str]
+    since: datetime.date | str | None
+    folder: Location | None
+    """Where `.local/` goes: the working directory by default, and with None nowhere."""
+    client: Client | None
+
+
+def check(document: Location, **options: Unpack[Options]) -> Check:
+    """Check a file or a URL, to the end. An interrupt cancels the run."""
+    run = start(document, options, attended=True)
+    try:
+        return run.wait()
+    except KeyboardInterrupt:
+        run.cancel()
+        raise
+
+
+def start(document: Location, options: Options, *, attended: bool) -> RunHandle[Check]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise UsageError(f"Unknown option {min(unknown)!r}. Known: {known}.")
+    client, run_id = options.get("client") or Client(), new_run_id()
+    raw = _document(str(document))
+    request, files, skipped = _prepare(raw, options, client)
+    out = Path(given).expanduser().resolve() if (given := options.get("out")) else None
+    if out and (out.as_uri() == raw.url or out in files):
+        raise UsageError(f"The report would replace {one_line(str(out))}. Name another file.")
+    folder, cost = options.get("folder", "."), options.get("max_cost")
+    own = research.source_inputs(files, skipped) if request.has_own_sources else ()
+    run = client.submit(
+        "check",
+        request,
+        run_id=run_id,
+        title=request.question,
+        roles=("fetch", "llm"),
+        lane="standard",
+        attended=attended,
+        place=None if folder is None else new_place(run_id, Path(folder).absolute(), out=out),
+        ceiling=request.limits.ceiling if cost is None else cost,
+        deadline=60 * request.limits.deadline_minutes,
+        inputs=chain([(DOCUMENT_INPUT, raw.data)], own),
+    )
+    return RunHandle(client, run)
+
+
+def _document(given: str) -> Raw:
+    """A file with its bytes. A page has none yet: a worker fetches it, behind the guard."""
+    if not given.strip():
+        raise UsageError("Name a file or a URL to check.")
+    if _URL.match(given.strip()):
+        return Raw(checked_url(given), b"")
+    is_uri = given.lower().startswith("file://")
+    path = Path(unquote(urlsplit(given).path) if is_uri else given).expanduser().resolve()
+    try:
+        raw = read_file(path)
+        format_of(path.name, raw.data)
+    except Failure as failure:
+        raise UsageError(f"Cannot check {one_line(given, 200)}: {failure}.") from failure
+    if not raw.data.strip():
+        raise UsageError(f"Cannot check {one_line(given, 200)}: it is empty.")
+    return raw
+
+
+def _prepare(
+    raw: Raw, options: Options, client: Client
+) -> tuple[CheckRequest, list[Path], list[tuple[Path, str]]]:
+    limit = USUAL_CLAIMS if (given := options.get("max_claims")) is None else given
+    if not 1 <= limit <= MOST_CLAIMS:
+        raise UsageError(f"--max-claims must be from 1 to {MOST_CLAIMS}. Split a longer document.")
+    sources, search = options.get("sources", ()), options.get("search")
+    shared = research.Options(
+        depth=options.get("depth"),
+        sources=sources,
+        web=True,
+        sites=options.get("sites", ()),
+        exclude_sites=options.get("exclude_sites", ()),
+        since=options.get("since"),
+    )
+    name = shown_address(raw.url).rpartition("/")[2] if raw.data else raw.url
+    base, files, skipped = research.prepare(
+        f"Check of {one_line(name, 200)}", shared, client.settings
+    )
+    web = not base.has_own_sources if search is None else search
+    if not web and base.steering != type(base.steering)():
+        raise UsageError("--site, --exclude-site and --since steer the search. Add --search.")
+    request = CheckRequest(**dict(base) | {"web": web}, document=raw.url, max_claims=limit)
+    return request, files, skipped
