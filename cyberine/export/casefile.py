@@ -1,6 +1,8 @@
 """All that a renderer shows of a run: its report, the claims behind it, and how it went."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from cyberine.report.model import Citation, Line, Report, Section
@@ -18,6 +20,8 @@ class Backing(NamedTuple):
 
     source: Citation
     claims: list[Claim]
+    own: bool
+    """The line itself makes these claims."""
 
 
 class Casefile(Envelope):
@@ -44,15 +48,29 @@ class Casefile(Envelope):
         return [claim for claim in self.verified if claim.disputed]
 
     def backing(self, section: Section, line: Line) -> list[Backing]:
-        """Each source of the line, with those of the line's claims that rest on its quote."""
+        """Each source of the line, with those of the line's claims that rest on its quote.
+
+        A line with no claim of its own, such as a quote in a check, gets any that were verified.
+        """
         pool = self.unchecked if section.kind in ("unchecked", "passages") else self.verified
-        claims = [pool[index] for index in line.claims if index < len(pool)]
+        own = _by_quote(pool[index] for index in line.claims)
+        claims = own if line.claims else self._verified_by_quote
         sources = (self.report.sources[number - 1] for number in line.citations)
-        return [Backing(s, [claim for claim in claims if _rests_on(claim, s)]) for s in sources]
+        return [
+            Backing(each, claims.get((each.url, each.quote), []), bool(own)) for each in sources
+        ]
+
+    @cached_property
+    def _verified_by_quote(self) -> dict[tuple[str, str], list[Claim]]:
+        return _by_quote(self.verified)
 
 
-def _rests_on(claim: Claim, source: Citation) -> bool:
-    return any((each.url, each.quote) == (source.url, source.quote) for each in claim.evidence)
+def _by_quote(claims: Iterable[Claim]) -> dict[tuple[str, str], list[Claim]]:
+    found = defaultdict(list)
+    for claim in claims:
+        for quote in {(each.url, each.quote) for each in claim.evidence}:
+            found[quote].append(claim)
+    return found
 
 
 def tally(votes: Sequence[Vote]) -> str:

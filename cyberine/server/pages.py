@@ -1,5 +1,6 @@
 """The web page. Everything is rendered here; the one script only asks for it again."""
 
+from collections import defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
@@ -13,6 +14,7 @@ from cyberine.api.listing import list_runs
 from cyberine.api.schedules import list_schedules
 from cyberine.errors import UsageError
 from cyberine.research.request import DEPTHS, DepthName
+from cyberine.runs.model import Event
 from cyberine.server.inputs import MOST_OFFSET, Connection, NamedChanges, NamedRun, Question
 from cyberine.server.views import from_markdown, page
 
@@ -81,7 +83,18 @@ def one_run(run: NamedRun) -> Response:
     status, result = run.status(), run.result()
     if case := casefile(run, result):
         return page("read", run=status, case=case, changes=changes_of(run))
-    return page("watch", run=status, result=result, events=timeline(run), now=run.latest())
+    events = timeline(run)
+    values = {"result": result, "events": events, "angles": _angles(events), "now": run.latest()}
+    return page("watch", run=status, **values)
+
+
+def _angles(events: list[Event]) -> dict[str, dict[str, str]]:
+    """For each angle, the last word of each of its rounds, whose texts start "round N:"."""
+    angles: dict[str, dict[str, str]] = defaultdict(dict)
+    for event in events:
+        if event.angle:
+            angles[event.angle][event.text.partition(":")[0]] = event.text
+    return angles
 
 
 @router.post("/runs/{run_id}/cancel")

@@ -5,13 +5,21 @@ import threading
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from docx import Document
 
+from cyberine.api.ask import ask
+from cyberine.api.check import check
 from cyberine.api.export import Export, export
 from cyberine.api.research import submit
+from cyberine.api.run import open_run
 from cyberine.errors import Failure, UsageError
-from support.researcher import Researcher
+from support.researcher import Researcher, numbered
 from support.world import FACT, QUESTION
+
+
+def stating_the_fact(request):
+    return [number for number, text in numbered(request).items() if FACT in text]
 
 
 @pytest.fixture
@@ -39,6 +47,22 @@ def test_at_a_terminal_html_goes_to_a_file(product, run):
     assert path == product.cwd / f"how-long-is-the-tarn-valley-bridge-{run.id}.html"
     for part in (FACT, "upheld by 2 of 2 skeptics", "It is hearsay.", "by-entity: round 1"):
         assert part in path.read_text()
+
+
+def test_a_follow_up_and_a_check_are_exported_with_their_votes(product, world, run):
+    (draft := product.cwd / "draft.md").write_text(f"{FACT}\n")
+    world.model = Researcher(
+        rewriting=lambda request: {"question": QUESTION, "queries": [QUESTION]},
+        answering=lambda request: {"claims": stating_the_fact(request)},
+        splitting=lambda request: {"claims": [{"sentence": 1, "claim": FACT}]},
+        stance=lambda request: {"supports": stating_the_fact(request), "contradicts": []},
+    )
+    options = {"folder": None, "client": product.client()}
+    for result in (ask(run.id, QUESTION, **options), check(draft, depth="quick", **options)):
+        other = open_run(result.run_id, product.client())
+        card = BeautifulSoup(export(other).data, "lxml").select_one(".card").text
+        assert FACT in card and "upheld by 2 of 2 skeptics" in card
+        assert export(other, "md").data.decode() == result.markdown
 
 
 def test_a_run_without_a_report_says_why_and_still_gives_json(product, world):
