@@ -14,6 +14,8 @@ SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’)\]」』]*$")
 
 _UNSPACED_BREAK = re.compile(f"(?<=[{UNSPACED}])\r?\n[ \t]*(?=[{UNSPACED}])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ufffe\uffff]")
+_NUMBER = re.compile(r"[-−+]?[0-9]+(?:[-−+,][0-9]+)*")
+_RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 
 
 def fold(text: str) -> str:
@@ -67,3 +69,8 @@ class Outline:
         self.blocks += [Block(text, "row", self._context, page) for text in texts[:1]]
         context = as_context(self._context, *texts[:1])
         self.blocks += [Block(text, "row", context, page) for text in texts[1:]]
+
+
+def raised(text: str) -> str:
+    """A raised number in raised digits. On the line, 2⁶⁴ would read as 264."""
+    return text.translate(_RAISED) if _NUMBER.fullmatch(text.strip()) else text

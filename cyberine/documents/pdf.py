@@ -9,7 +9,7 @@ from contextlib import closing
 import pypdfium2  # type: ignore[import-untyped]
 import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
 
-from cyberine.documents.blocks import fold
+from cyberine.documents.blocks import fold, raised
 from cyberine.documents.dates import date_in, stated_date
 from cyberine.documents.layout import Line, blocks_of
 from cyberine.documents.model import Document, Unreadable
@@ -17,6 +17,7 @@ from cyberine.documents.model import Document, Unreadable
 # PDFium puts this in place of a hyphen that ends a line, and of the line break after it.
 _HYPHEN = "\ufffe"
 _LINE = re.compile(f"[^\\s{_HYPHEN}](?:[^\r\n{_HYPHEN}]*[^\\s{_HYPHEN}])?{_HYPHEN}?")
+_DIGITS = re.compile("[0-9][-−]?[0-9]+")
 _BOLD = re.compile(rb"bold|black|medi\b|demi|cmbx|sfbx", re.I)
 _FIXED = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon", re.I)
 _FILE_TITLE = re.compile(r"^(?:microsoft \w+ - |untitled|unknown$)|\.\w{3,4}$", re.I)
@@ -26,6 +27,7 @@ _SCAN_CHARACTERS = 25
 # In multiples of the font size.
 _SPARSE_WIDTH = 0.58
 _COLUMN_GAP = 1.8
+_RISE = 0.2
 
 
 def read_pdf(url: str, data: bytes) -> Document:
@@ -88,6 +90,7 @@ class _Text:
             abs(pdfium.FPDFText_GetFontSize(self._page, middle)) * math.hypot(matrix.c, matrix.d)
             or 1.0
         )
+        text = _DIGITS.sub(lambda run: self._powers(run, offset, size), text)
         left, right = sorted([self._origin(first)[0], self._origin(last)[0]])
         fonts = [self._font(index) for index in (first, middle, last)]
         is_fixed = all(map(_FIXED.search, fonts))
@@ -103,6 +106,15 @@ class _Text:
             is_fixed=is_fixed,
             cells=tuple(map(_spelled, cells)) if len(cells) > 1 else (),
         )
+
+    def _powers(self, run: re.Match[str], offset: int, size: float) -> str:
+        """A run of digits, with those that stand above its first one raised."""
+        start, digits = offset + _units(run.string[: run.start()]), run[0]
+        base = self._origin(self._index(start))[1]
+        level = len(digits)
+        while self._origin(self._index(start + level - 1))[1] - base > _RISE * size:
+            level -= 1
+        return digits[:level] + raised(digits[level:])
 
     def _cells(self, text: str, offset: int, size: float) -> list[str]:
         cells, start = [], 0

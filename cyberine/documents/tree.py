@@ -5,6 +5,7 @@ from typing import TypeAlias, cast
 
 from lxml import etree
 
+from cyberine.documents.blocks import raised
 from cyberine.documents.model import Unreadable
 
 Element: TypeAlias = etree._Element
@@ -42,7 +43,12 @@ def read_tree(markup: str) -> Element:
     # libxml2 stops at this point without a word, and half a page must not pass for the whole.
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise Unreadable("its tags are nested too deeply")
-    return etree.Element("html") if tree is None else tree
+    if tree is None:
+        return etree.Element("html")
+    for power in tree.iter("sup"):
+        for part in power.iter():
+            part.text = part.text and raised(part.text)
+    return tree
 
 
 def having(tree: Element, attribute: str) -> list[Element]:

@@ -12,7 +12,7 @@ import docx
 from docx.opc.exceptions import OpcError
 from lxml import etree
 
-from cyberine.documents.blocks import Outline, fold
+from cyberine.documents.blocks import Outline, fold, raised
 from cyberine.documents.dates import stated_date
 from cyberine.documents.model import Document, Kind, Unreadable
 from cyberine.documents.tree import Element
@@ -150,5 +150,7 @@ def _text(paragraph: Element) -> str:
     for element in paragraph.iter(f"{_W}t", _MATH_TEXT, *_CHARACTERS):
         run = element.getparent()
         is_hidden = run is not None and _setting(run, "vanish") not in (None, "0", "false")
-        parts.append(_GAP if is_hidden else _CHARACTERS.get(element.tag) or element.text or "")
+        text = _GAP if is_hidden else _CHARACTERS.get(element.tag) or element.text or ""
+        is_raised = run is not None and _setting(run, "vertAlign") == "superscript"
+        parts.append(raised(text) if is_raised else text)
     return "".join(parts)

@@ -78,6 +78,9 @@ class Source(Packed):
         contexts = unpack(self.table)[_CONTEXT :: len(_COLUMNS)]
         return number == 0 or contexts[number] > contexts[number - 1]
 
+    def passages(self) -> Iterator[Passage]:
+        return map(self.passage, range(len(self.lengths)))
+
     def passage(self, number: int) -> Passage:
         row = unpack(self.table)[number * len(_COLUMNS) :]
         return Passage(

@@ -1,7 +1,9 @@
 """The sections of a report: from audited prose, from bare claims, or from passages alone."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from cyberine.evidence.source import Passage
 from cyberine.evidence.words import overlap
 from cyberine.report.labels import labels
 from cyberine.report.model import Line, Section
@@ -14,6 +16,13 @@ from cyberine.research.write import Comparison, Statement, Writing
 _MOST_UNTOLD = 12
 _TOLD_ALREADY = 0.6
 _LEVELS = ("low", "medium", "high")
+_SECTION_NUMBER = re.compile(r"^\d{1,2}\.[\d.]*\s+")
+
+
+def _lead(passage: Passage, said: str) -> str:
+    """Its headings, less their numbers and whatever the lines above have `said`."""
+    parts = (_SECTION_NUMBER.sub("", part) for part in passage.context.split(" › "))
+    return " › ".join(p for p in parts if p not in said)
 
 
 class Composer:
@@ -66,7 +75,7 @@ class Composer:
         for index, passage in enumerate(best.passages):
             by_source.setdefault(passage.url, []).append(index)
         for indexes in by_source.values():
-            title = heading = best.passages[indexes[0]].title
+            title = said = best.passages[indexes[0]].title
             lines = []
             for index in indexes:
                 passage = best.passages[index]
@@ -74,13 +83,13 @@ class Composer:
                     Line(
                         text=passage.text,
                         form="code" if passage.kind == "code" else "quote",
-                        lead="" if passage.context == heading else passage.context,
+                        lead=_lead(passage, said),
                         citations=self.citations.cite([key_sentence(passage, question)]),
                         claims=(index,),
                         remark=f"p. {passage.page}" if passage.page else "",
                     )
                 )
-                heading = passage.context
+                said = f"{title} {passage.context} {passage.text[-200:]}"
             yield Section(kind="passages", heading=title, lines=tuple(lines))
 
     def nothing(self, why: str) -> Section:

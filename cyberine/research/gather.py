@@ -113,15 +113,11 @@ def gather_own(
     passages = _select(library.corpus, [*queries, plan.core], earlier, None)
     if not earlier:
         # "What does this say?" shares no word with its answer, so openings fill the spare room.
-        openings = in_turns(map(_passages_of, library.sources[:_HITS_A_QUERY]))
+        openings = in_turns(map(Source.passages, library.sources[:_HITS_A_QUERY]))
         spare = (passage for passage in islice(openings, 100) if passage not in passages)
         few = len(library.sources) <= _HITS_A_QUERY or not passages
         passages = tuple(fitting([*passages, *(spare if few else ())], EXCERPT_TOKENS))
     return Gathered(queries=tuple(queries), passages=passages)
-
-
-def _passages_of(source: Source) -> Iterator[Passage]:
-    return map(source.passage, range(len(source.lengths)))
 
 
 def _rejection(request: Request, asked: Sequence[str], source: Source) -> str | None:

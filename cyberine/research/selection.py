@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile, islice, takewhile
 
 from cyberine.evidence.corpus import Corpus, Hit
 from cyberine.evidence.explore import best_passages
@@ -18,6 +19,7 @@ _NOTHING_WITHOUT_ITS_NAME = 0.45
 _PART = 0.55
 _LEAST_SHARE_OF_BEST = 0.4
 _FROM_ONE_SOURCE = 3
+_ANNOUNCED = 4
 
 
 class Best(Record):
@@ -32,7 +34,8 @@ def select(corpus: Corpus, questions: Sequence[str], limit: int) -> Best:
         hits = best_passages(corpus, question, 2 * limit)
         coverage = max((hit.coverage for hit in hits), default=0)
         if coverage >= (_NOTHING if _knows_names(corpus, question) else _NOTHING_WITHOUT_ITS_NAME):
-            return Best(passages=tuple(_varied(hits)[:limit]), partial=coverage < _PART)
+            passages = (whole for one in _varied(hits)[:limit] for whole in _completed(one, corpus))
+            return Best(passages=tuple(dict.fromkeys(passages)), partial=coverage < _PART)
     return Best()
 
 
@@ -52,6 +55,15 @@ def _varied(hits: Sequence[Hit]) -> list[Passage]:
         if taken[passage.url] <= most:
             kept.append(passage)
     return kept
+
+
+def _completed(passage: Passage, corpus: Corpus) -> list[Passage]:
+    """A passage that ends in a colon, with the code or the list that it announces."""
+    if passage.kind != "text" or not passage.text.endswith((":", "：")):
+        return [passage]
+    source = next(source for source in corpus.bm25.sources if source.url == passage.url)
+    following = islice(dropwhile(passage.__ne__, source.passages()), 1, 1 + _ANNOUNCED)
+    return [passage, *takewhile(lambda each: each.kind in ("code", "item"), following)]
 
 
 def key_sentence(passage: Passage, question: str) -> Evidence:

@@ -30,11 +30,12 @@ def degradation(
     outcomes: Mapping[str, object],
 ) -> str | None:
     """`outcomes` has what the writer and the search for images gave, which may be a failure."""
-    notes = [f"{_EVIDENCE_ONLY}. {no_model}"] if no_model else []
-    notes += [f"{what}: {commonest(why)}" for what, why in _losses(planned, dossier, verdicts)]
+    notes = [f"{what}: {commonest(why)}" for what, why in _losses(planned, dossier, verdicts)]
     for name, outcome in outcomes.items():
         if isinstance(outcome, Failure):
             notes.append(f"{_WITHOUT[name]}: {commonest([str(outcome)])}")
+    if no_model:
+        notes.append(f"{_EVIDENCE_ONLY}. {no_model}" if dossier.best.passages else no_model)
     return " ".join(notes) or None
 
 

@@ -34,7 +34,8 @@ class Caller:
     def turn(self, provider: Provider, patience: float) -> ExitStack | None:
         """A turn under the provider's limit, if one is free now. Close it after the call.
 
-        Raises `Busy` when the provider rests for longer than `patience`.
+        Raises `Busy` when the provider rests for longer than `patience`, and `Unreachable` rather
+        than have anybody wait for one that could not be connected to a moment ago.
         """
         [left] = self._commons.held([provider.service])
         if left > max(patience, 0):
@@ -46,6 +47,8 @@ class Caller:
             name = f"search:{provider.service}"
             turn.enter_context(self._commons.slot(name, provider.limit, timeout=0))
         except Busy:
+            if why := self._commons.get(f"search:unreachable:{provider.service}"):
+                raise Unreachable(why.decode()) from None
             return None
         return turn
 
@@ -84,7 +87,10 @@ class Caller:
             if sent_key and provider.key and error.status in (401, 402, 403, 422, 432, 433):
                 why += f" Check {provider.key.upper()}_API_KEY and its account's credit."
             return Failure(why)
-        return Unreachable(why) if isinstance(error, Unreachable) else Failure(why)
+        if isinstance(error, Unreachable):
+            self._commons.put(f"search:unreachable:{provider.service}", why.encode(), ttl=2)
+            return Unreachable(why)
+        return Failure(why)
 
 
 def _rest_after(provider: Provider, error: Failure) -> float | None:

@@ -97,7 +97,7 @@ class Round:
                 continue
             try:
                 turn = self._caller.turn(provider, self._deadline - time.monotonic())
-            except Busy as error:
+            except Failure as error:
                 self._waiting.remove(provider)
                 self._errors.setdefault(provider, error)
                 self._changed.set()

@@ -296,3 +296,8 @@ def test_a_general_heading_keeps_the_name_above_it():
         *(Block(text, "heading") for text in ("C#", "open", "Errors")),
         Block("Few.", "text", "open › Errors"),
     ]
+
+
+def test_a_power_does_not_become_another_number():
+    document = page("<p>It holds 2<sup><small>64</small></sup> rows by the 1<sup>st</sup>.</p>")
+    assert document.text == "It holds 2⁶⁴ rows by the 1st."

@@ -97,3 +97,12 @@ def test_title_and_date_come_from_the_metadata_unless_it_is_a_file_name():
 def test_an_unreadable_pdf_says_why(data, cause):
     with pytest.raises(Unreadable, match=cause):
         read(data)
+
+
+def test_a_power_does_not_become_another_number():
+    line = [
+        Placed("2", 700),
+        Placed("64", 704, x=78.2, size=7),
+        Placed(" rows in 2026.", 700, x=86),
+    ]
+    assert read(pdf(line)).text == "2⁶⁴ rows in 2026."

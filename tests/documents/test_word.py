@@ -76,3 +76,8 @@ def test_a_zip_bomb_is_refused(monkeypatch):
 def test_an_unreadable_file_says_why(data, cause):
     with pytest.raises(Unreadable, match=cause):
         read(data)
+
+
+def test_a_power_does_not_become_another_number():
+    power = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>-6</w:t></w:r>'
+    assert read(with_runs(f"<w:r><w:t>10</w:t></w:r>{power}")).text == "10⁻⁶"

@@ -285,3 +285,13 @@ def test_a_wordless_query_is_a_users_error_but_only_a_runs_failure(world):
     with pytest.raises(Failure, match="no words"):
         world.search("???")
     assert world.asked() == []
+
+
+def test_with_no_network_nobody_waits_for_a_turn(world):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        world.urls = dict.fromkeys(world.urls, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        world.set(CYBERINE_PROVIDERS="duckduckgo", CYBERINE_PATIENCE="0")
+        for _ in range(4):
+            with pytest.raises(Unreachable):
+                world.search()
