@@ -2,15 +2,19 @@
 
 from collections.abc import Set
 from datetime import UTC, datetime
+from itertools import chain
 
 from cyberine.api.client import Client
 from cyberine.api.run import RunHandle, open_run
 from cyberine.changes.compare import compare, first_look
 from cyberine.changes.model import CHANGES_JSON, Changes
+from cyberine.changes.recheck import whole_text
 from cyberine.changes.watch import Sighting, picked_texts, says_missing, troubles
 from cyberine.errors import UsageError
+from cyberine.research.dossier import checksum
 from cyberine.research.result import EVIDENCE, Findings, KeptEvidence
 from cyberine.runs.envelope import Envelope
+from cyberine.runs.readings import addresses_listed, files_read, pages_read
 from cyberine.runs.store import RESULT
 from cyberine.web.urls import canonical
 
@@ -44,6 +48,14 @@ def _sighting(handle: RunHandle[Envelope], earlier: Set[str]) -> Sighting:
         raise UsageError(f"Run {run.id} is {run.state}. Only completed runs can be compared.")
     findings = Findings.model_validate_json(result)
     texts = picked_texts(KeptEvidence.model_validate_json(evidence))
+    with handle.client.connected() as store:
+        listed = set(map(canonical, addresses_listed(store, run.id)))
+        # The whole text settles what the kept passages leave uncertain.
+        for source in chain(pages_read(store, run.id), files_read(store, run.id)):
+            kept = texts.get(key := canonical(source.url))
+            matters = kept and (kept.stretches or key in earlier or key.startswith("http"))
+            if kept and matters and kept.checksum == checksum(source):
+                texts[key] = whole_text(source)
     failed = troubles(findings)
     absent = {key for key, why in failed.items() if says_missing(why)}
     unread = {key: why for key, why in failed.items() if key not in absent}
@@ -59,5 +71,5 @@ def _sighting(handle: RunHandle[Envelope], earlier: Set[str]) -> Sighting:
         texts,
         missing=(absent & set(earlier)) - texts.keys(),
         unread=unread,
-        listed=frozenset({*tried, *unread}),
+        listed=frozenset({*listed, *tried, *unread}),
     )

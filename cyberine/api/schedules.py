@@ -16,14 +16,13 @@ from cyberine.errors import Unreachable, UsageError
 from cyberine.records import Record
 from cyberine.research.request import DepthName
 from cyberine.runs.delivery import slug
-from cyberine.runs.model import CLUSTER
 from cyberine.runs.schedules import Entry, Schedule, Schedules
 from cyberine.runs.store import RunStore
 from cyberine.runs.timetable import timetable
 from cyberine.text import counted, one_line
 from cyberine.web import guard, loop
 
-_NAME = re.compile(r"[^\W_][^\s/\\:*?\"<>|\x00-\x1f\x7f-\x9f]{0,59}")
+_NAME = re.compile(r"[^\W_][^\s/\\:*?\"<>|]{0,59}")
 _LOOKUP_SECONDS = 3
 _LATE_SECONDS = 30
 
@@ -94,10 +93,9 @@ def store_schedules(
 
 
 def list_schedules(client: Client | None = None) -> list[ScheduleInfo]:
-    with (client or Client()).connected() as store:
-        schedules = Schedules(store)
-        now = schedules.now()
-        return [_info(entry, now) for entry in schedules.all()]
+    client = client or Client()
+    with client.connected() as store:
+        return [_info(entry, _problem(entry, store, client)) for entry in Schedules(store).all()]
 
 
 def remove_schedule(name: str, client: Client | None = None) -> None:
@@ -136,7 +134,7 @@ def checked(spec: ScheduleSpec, client: Client) -> Schedule:
         )
     request = prepare(spec.question, options, client.settings)[0]
     name = slug(request.question, 40) if spec.name is None else spec.name
-    if not _NAME.fullmatch(name):
+    if not _NAME.fullmatch(name) or name != one_line(name):
         raise UsageError(
             f"{one_line(name, 70)!r} is no name for a schedule. Use up to 60 letters and dashes."
         )
@@ -190,7 +188,7 @@ def _webhook(given: str, client: Client) -> str:
     return target.url
 
 
-def _info(entry: Entry, now: float) -> ScheduleInfo:
+def _info(entry: Entry, problem: str | None) -> ScheduleInfo:
     schedule, progress = entry
     return ScheduleInfo(
         name=schedule.name,
@@ -203,18 +201,19 @@ def _info(entry: Entry, now: float) -> ScheduleInfo:
         max_cost=schedule.ceiling,
         folder=schedule.folder,
         webhook=schedule.webhook and f"{guard.target(schedule.webhook).origin}/…",
-        problem=_problem(entry, now),
+        problem=problem,
     )
 
 
-def _problem(entry: Entry, now: float) -> str | None:
+def _problem(entry: Entry, store: RunStore, client: Client) -> str | None:
     progress = entry.progress
     if error := next((notice.error for notice in progress.outbox if notice.error), None):
         return f"{counted(len(progress.outbox), 'notice')} not delivered yet: {error}"
-    if (
-        entry.schedule.pool == CLUSTER
-        and not progress.running
-        and now > progress.next_at + _LATE_SECONDS
-    ):
+    if client.embedded:
+        return None  # Whatever is missing there is being started.
+    for run in store.get_many(filter(None, [progress.running])):
+        if not run.finished:
+            return client.unserved(store, run)
+    if Schedules(store).now() > progress.next_at + _LATE_SECONDS:
         return "It is overdue. Is `cyberine beat` running?"
     return None

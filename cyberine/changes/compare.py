@@ -31,11 +31,13 @@ def compare(old: Watch, run: Sighting) -> tuple[Changes, Watch]:
     tracing = Tracing(old, run)
     news = News(tracing, run.claims)
     found = [*tracing.changed(), *tracing.gone(), *news.changes()]
+    found.sort(key=lambda change: KINDS.index(change.kind))
     report = _report(
         run,
         old_run_id=old.run_id,
         old_at=old.at,
-        changes=sorted(found, key=lambda change: KINDS.index(change.kind)),
+        changes=[change for change in found if change.sure],
+        uncertain=[change for change in found if not change.sure],
         standing=tracing.standing,
         unread=tracing.unread,
         notes=(*_late_readings(old, tracing), *_shortfall(run)),

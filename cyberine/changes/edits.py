@@ -1,6 +1,6 @@
 """What became of each sentence between two readings of one source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from cyberine.changes.sentences import Sentence
 from cyberine.changes.watch import Text
@@ -52,13 +52,15 @@ class Edits:
         return _partner(self._is.get(sentence.place, sentence), vanished, self._added)
 
     def surely_gone(self, sentence: Sentence) -> bool:
-        """Picked passages prove it only when they hold the text around the sentence."""
-        sentence = self._was.get(sentence.place, sentence)
-        return self._new.whole or bool({sentence.before, sentence.after} & self._by_gist.keys())
+        return _rules_out(self._new, self._by_gist, self._was.get(sentence.place, sentence))
 
     def surely_new(self, sentence: Sentence) -> bool:
-        sentence = self._is.get(sentence.place, sentence)
-        return self._old.whole or bool({sentence.before, sentence.after} & self._old_gists)
+        return _rules_out(self._old, self._old_gists, self._is.get(sentence.place, sentence))
+
+
+def _rules_out(text: Text, gists: Container[str], sentence: Sentence) -> bool:
+    """Picked passages show that their source lacks a sentence only by its neighbours."""
+    return text.whole or sentence.before in gists or sentence.after in gists
 
 
 def _partner(

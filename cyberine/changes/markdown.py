@@ -26,6 +26,12 @@ def to_markdown(changes: Changes) -> str:
     blocks = [f"# Changes: {escape(changes.question)}", _summary(changes)]
     for kind, group in groupby(changes.changes, key=lambda change: change.kind):
         blocks += [f"## {kind.capitalize()}", *("\n".join(_change(each)) for each in group)]
+    if changes.uncertain:
+        intro = (
+            "These sources were edited, and only one of the two runs kept this text. "
+            "The edit may have been elsewhere in the source."
+        )
+        blocks += ["## Uncertain", intro, *("\n".join(_change(each)) for each in changes.uncertain)]
     if changes.unread:
         lines = (
             f"- [{escape(each.title)}]({quote_link(each.url, '')}): {escape(each.why)}"
@@ -56,7 +62,8 @@ def _summary(changes: Changes) -> str:
 def _change(change: Change) -> Iterator[str]:
     old, new = change.old, change.new
     subject = next(filter(None, (old, new) if change.kind == "contradicted" else (new, old)))
-    status = CAUSES[change.cause] + ("" if subject.verified else "; unchecked")
+    cause = CAUSES[change.cause] if change.sure else f"perhaps {change.kind}"
+    status = cause + ("" if subject.verified else "; unchecked")
     yield f"- {_title(subject)} *({status})*"
     for lead, side, other in zip(_LEADS[change.kind], (old, new), (new, old), strict=True):
         if side:
@@ -87,7 +94,7 @@ def _urls(side: Side) -> set[str]:
 def _words(side: Side) -> list[str]:
     first = side.evidence[0].url
     text = " … ".join(each.quote for each in side.evidence if each.url == first)
-    return one_line(text).split()
+    return escape(text).split()
 
 
 def _quoted(side: Side, other: Side | None) -> str:
@@ -96,7 +103,7 @@ def _quoted(side: Side, other: Side | None) -> str:
     matcher = SequenceMatcher(None, words, _words(other) if other else words, autojunk=False)
     parts = []
     for tag, start, end, _, _ in matcher.get_opcodes():
-        if text := escape(" ".join(words[start:end])):
+        if text := " ".join(words[start:end]):
             parts.append(
                 text if tag == "equal" or matcher.ratio() < _WORTH_MARKING else f"**{text}**"
             )

@@ -4,6 +4,8 @@ from collections import Counter
 from datetime import datetime
 from typing import Literal, get_args
 
+from pydantic import Field
+
 from cyberine.records import Record
 from cyberine.report.model import Evidence
 
@@ -32,6 +34,7 @@ class Change(Record):
     old: Side | None = None
     new: Side | None = None
     remark: str = ""
+    sure: bool = Field(default=True, exclude=True)
 
 
 class Unread(Record):
@@ -51,6 +54,8 @@ class Changes(Record):
     new_at: datetime
     changes: tuple[Change, ...] = ()
     """In the order of `KINDS`."""
+    uncertain: tuple[Change, ...] = ()
+    """Text that only one run kept, from a page that was edited, perhaps elsewhere."""
     standing: int = 0
     """How many of the earlier quotes are still in their sources."""
     unread: tuple[Unread, ...] = ()
@@ -66,4 +71,7 @@ class Changes(Record):
         if not self.old_run_id:
             return "First run"
         counts = Counter(change.kind for change in self.changes)
-        return ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind]) or "No changes"
+        sure = ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind])
+        if self.uncertain:
+            return f"{sure or 'No sure changes'}; {len(self.uncertain)} uncertain"
+        return sure or "No changes"

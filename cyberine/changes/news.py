@@ -8,8 +8,6 @@ from cyberine.changes.tracing import Known, Tracing
 from cyberine.changes.watch import Quote, gists, quotes_of, side
 from cyberine.research.result import Claim
 
-_UNPROVEN = "The source was edited, and this is not among the passages that the earlier run kept."
-
 
 class News:
     def __init__(self, tracing: Tracing, claims: Sequence[Claim]) -> None:
@@ -52,8 +50,7 @@ class News:
         elif additions:
             edits = self._tracing.sources[additions[0].source].edits
             sure = not edits or any(edits.surely_new(quote.sentence()) for quote in additions)
-            doubt = "" if sure else _UNPROVEN
-            yield self._tell(Change(kind="new", cause=cause, new=side(additions), remark=doubt))
+            yield self._tell(Change(kind="new", cause=cause, new=side(additions), sure=sure))
 
     def _tell(self, change: Change) -> Change:
         self.told |= gists(change.new.evidence if change.new else ())
@@ -74,7 +71,7 @@ class News:
     def _is_known(self, quote: Quote, claim: Claim) -> bool:
         """Whether it only says again what was reported from another source."""
         gist, stated = quote.sentence().gist, Sentence(quote.claim)
-        if any(lost.sentence().gist == gist for lost, _ in self._tracing.lost):
+        if any(lost.quote.sentence().gist == gist for lost in self._tracing.lost):
             return True
         backing = gists(each for each in claim.evidence if each.url != quote.evidence.url)
         return any(

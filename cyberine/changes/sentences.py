@@ -24,7 +24,7 @@ _STAMP = re.compile(
     re.IGNORECASE,
 )
 _SAME_SUBJECT = 0.7
-_SAME_WITH_FIGURES = 0.5
+_SAME_WITH_FIGURES = 0.65
 
 
 def gist(text: str) -> str:
@@ -77,8 +77,8 @@ class Sentence:
         """It adds no figure, and without figures no word: "open" for "closed" is news."""
         if self.negated != known.negated or not self.figures <= known.figures:
             return False
-        if self.figures:
-            return self.likeness(known) >= _SAME_WITH_FIGURES
+        if self.figures and self.likeness(known) >= _SAME_WITH_FIGURES:
+            return True
         return bool(self.subject) and self.subject <= known.subject
 
     def conflicts_with(self, known: "Sentence") -> bool:

@@ -11,7 +11,12 @@ from cyberine.changes.watch import Quote, Sighting, Text, Watch, Watched, quotes
 from cyberine.text import counted
 
 _BLANKS_BELIEVED = 3
-_UNPROVEN = "The source was edited, and this is not among the passages that the later run kept."
+
+
+class Lost(NamedTuple):
+    quote: Quote
+    remark: str = ""
+    sure: bool = True
 
 
 class Known(NamedTuple):
@@ -43,7 +48,7 @@ class Tracing:
         self.cited = quotes_by_source(run.claims)
         self.sources: dict[str, Traced] = {}
         self.known: list[Known] = []
-        self.lost: list[tuple[Quote, str]] = []
+        self.lost: list[Lost] = []
         self.unread: list[Unread] = []
         self.standing = 0
 
@@ -83,7 +88,7 @@ class Tracing:
                 self._follow(key, source, quote)
         elif key in self._run.missing:
             source.text = old.model_copy(update={"stretches": (), "checksum": "", "whole": True})
-            self.lost += [(quote, "The source is no longer there.") for quote in watched.quotes]
+            self.lost += [Lost(each, "The source is no longer there.") for each in watched.quotes]
         elif watched.quotes:
             self.unread.append(Unread(url=old.url, title=old.title, why=why))
             for quote in watched.quotes:
@@ -97,8 +102,8 @@ class Tracing:
         sentence = quote.sentence()
         now = source.edits.successor(sentence) if source.edits else sentence
         if now is None:
-            proven = source.edits and source.edits.surely_gone(sentence)
-            self.lost.append((quote, "" if proven else _UNPROVEN))
+            sure = not source.edits or source.edits.surely_gone(sentence)
+            self.lost.append(Lost(quote, sure=sure))
         elif now.gist == sentence.gist:
             self.standing += 1
             self._keep(source, quote.model_copy(update={"evidence": source.text.evidence(now)}))
@@ -134,12 +139,18 @@ class Tracing:
         """A claim is gone when no source is left to back it."""
         cited = {quote.sentence().gist for quotes in self.cited.values() for quote in quotes}
         rewritten = {old.claim for old, _ in self._rewritten}
-        by_claim: dict[object, list[tuple[Quote, str]]] = {}
-        for quote, remark in self.lost:
+        by_claim: dict[object, list[Lost]] = {}
+        for lost in self.lost:
+            quote = lost.quote
             elsewhere = quote.sentence().gist in cited or self._backers(quote)
             if not elsewhere and quote.claim not in rewritten:
                 topic = (quote.source, quote.evidence.context) if quote.is_bare else quote.claim
-                by_claim.setdefault(topic, []).append((quote, remark))
-        for lost in by_claim.values():
-            old = side(quote for quote, _ in lost)
-            yield Change(kind="gone", cause="source", old=old, remark=lost[0][1])
+                by_claim.setdefault(topic, []).append(lost)
+        for group in by_claim.values():
+            yield Change(
+                kind="gone",
+                cause="source",
+                old=side(lost.quote for lost in group),
+                remark=group[0].remark,
+                sure=any(lost.sure for lost in group),
+            )

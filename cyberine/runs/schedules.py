@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from cyberine.records import Record
 from cyberine.runs import keys
@@ -31,6 +31,8 @@ _NAMES = "cy:schedules"
 
 
 class Schedule(Record):
+    model_config = ConfigDict(hide_input_in_errors=True)  # The webhook may be a secret.
+
     name: str
     when: Timetable
     request: dict[str, Any]

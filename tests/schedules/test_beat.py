@@ -56,18 +56,23 @@ def carry(store, settings, now):
 
 
 def test_many_beats_fire_once_never_overlap_and_catch_up_once(add, store, schedules):
-    def beats(now):
+    def beats():
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda _: tend(store, "s", now), range(24)))
+            list(pool.map(lambda _: tend(store, "s", schedules.now()), range(24)))
         return store.count()
 
+    def miss(hours):
+        entry = schedules.get("s")
+        schedules.advance(entry, entry.progress.but(next_at=schedules.now() - hours * 3600))
+
     add()
-    for hours, fired in ((0, 1), (50, 2)):
-        now = schedules.now() + hours * 3600
-        assert beats(now) == beats(now + 9 * 3600) == fired
+    assert beats() == 1
+    miss(50)
+    assert beats() == 1
+    for _ in range(2):
         store.end(schedules.get("s").progress.running, "cancelled")
-        assert beats(now + 1) == fired
-    assert beats(schedules.now()) == 2
+        beats()
+        assert beats() == 2
 
 
 def test_a_beat_killed_before_it_stored_the_run_loses_no_firing(add, store, schedules):
@@ -152,6 +157,7 @@ def test_the_guard_covers_webhooks(add, cluster, store, schedules, tmp_path):
     [
         ({"sources": [__file__]}, "cluster's schedule cannot use the local source"),
         ({"name": "../up"}, "no name for a schedule"),
+        ({"name": "a\udcff"}, "no name for a schedule"),
         ({"max_cost": 0}, "above 0"),
         ({"question": " "}, "question is empty"),
         ({"webhook": "ftp://127.0.0.1/s3cret"}, "Cannot use the webhook"),

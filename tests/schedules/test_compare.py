@@ -238,3 +238,20 @@ def test_the_text_of_a_page_stays_text():
     assert "<script" not in page and 'href="http://evil' not in page and "**now**" in page
     chat = Outcome("name", "question", "run", look.report, None, "").payload()["text"]
     assert not any(mark in chat for mark in ("<", "@all", "](http"))
+
+
+def test_picked_passages_of_an_edited_page_prove_only_what_they_surround():
+    def picked(*paragraphs):
+        run = sighting({"a": list(paragraphs)}, [passage("a", each) for each in paragraphs])
+        run.texts[url("a")] = run.texts[url("a")].model_copy(update={"whole": False})
+        return run
+
+    report = compare(first_look(picked(f"{LENGTH} {PIERS}"))[1], picked(LENGTH, TOLL))[0]
+    assert [(each.kind, each.old.claim) for each in report.changes] == [("gone", PIERS)]
+    assert [(each.kind, each.new.claim) for each in report.uncertain] == [("new", TOLL)]
+    assert report.headline == "1 gone; 1 uncertain" and "perhaps new" in report.markdown
+
+
+def test_the_same_figure_for_another_thing_is_news():
+    vans = TOLL.replace("Cars", "Vans")
+    assert Watcher()(WEB | {"c": [vans]}, claim("c", vans)) == [("new", "found", None, vans)]

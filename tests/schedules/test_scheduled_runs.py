@@ -9,6 +9,7 @@ from cyberine.api.research import research
 from cyberine.api.run import open_run
 from cyberine.api.schedules import ScheduleSpec, add_schedule, list_schedules, remove_schedule
 from cyberine.errors import UsageError
+from cyberine.runs import keys
 from cyberine.runs.schedules import Schedules
 from support.product import until
 from support.researcher import Researcher, claims_under_attack, numbered, shared_words, uphold
@@ -125,11 +126,14 @@ def test_diff_compares_the_passages_of_two_versions_of_a_folder(product, world, 
     report = diff(*ids, client)
     assert told(report) == [("changed", "source", FACT, LONGER), ("new", "source", None, BAN)]
     assert "piers" not in report.markdown and "unchecked" in report.markdown
+    with client.connected() as store:
+        store.redis.delete(*(keys.run(each, "steps") for each in ids))
+    assert told(diff(*ids, client)) == told(report)
     assert product.json("diff", *ids)["changes"][0]["old"]["evidence"][0]["quote"] == FACT
 
 
 def test_a_schedule_outlives_its_engine(new_product, world):
-    product = new_product(**world.env)
+    product = new_product(**world.search_env)
     added = product.json("schedule", "add", QUESTION, "--every", "2s", "--depth", "quick")
     assert (added["name"], added["when"]) == (
         "how-long-is-the-tarn-valley-bridge",
@@ -139,6 +143,6 @@ def test_a_schedule_outlives_its_engine(new_product, world):
     first = until(lambda: list_schedules(client)[0].last_run_id)
     client.embedded.stop()
     until(lambda: list_schedules(client)[0].last_run_id != first)
-    assert "(No changes)" in product.run("schedule", "list").stdout
+    assert "(No changes" in product.run("schedule", "list").stdout
     product.run("schedule", "remove", added["name"])
     assert list_schedules(client) == []
