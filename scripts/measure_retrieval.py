@@ -1,4 +1,4 @@
-"""Score retrieval on labelled questions, through the product's own `prepare` and `best_passages`.
+"""Score retrieval on labelled questions, by the passages that an evidence-only report shows.
 
 DATA_FOLDER holds docs.jsonl ({id, set, lang, title, text}) and qa.jsonl ({set, lang, question,
 gold: [ids]}). A question is asked of all documents of its set and language. It passes when its one
@@ -14,8 +14,8 @@ from typing import Any
 
 from cyberine.documents.model import Block, Document
 from cyberine.evidence.corpus import Corpus
-from cyberine.evidence.explore import best_passages
 from cyberine.evidence.source import prepare
+from cyberine.research.selection import select
 
 Row = dict[str, Any]
 
@@ -34,9 +34,9 @@ def document(row: Row) -> Document:
     return Document(url=row["id"], title=title, blocks=[Block(" ".join(row["text"].split()))])
 
 
-def passes(corpus: Corpus, row: Row, hops: bool) -> bool:
-    hits = best_passages(corpus, row["question"], 10, hops=hops)
-    ranked = list(dict.fromkeys(hit.passage.url for hit in hits))
+def passes(corpus: Corpus, row: Row) -> bool:
+    best = select(corpus, [row["question"]], 8)
+    ranked = list(dict.fromkeys(passage.url for passage in best.passages))
     return set(row["gold"]) <= set(ranked[: 3 if len(row["gold"]) == 1 else 5])
 
 
@@ -45,14 +45,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
     folder = parser.parse_args().folder
     documents = grouped(folder / "docs.jsonl")
-    print("set        lang  questions  no hops  with hops  CPU ms a question")
+    print("set        lang  questions  passed  CPU ms a question")
     for (name, language), rows in grouped(folder / "qa.jsonl").items():
         corpus = Corpus([prepare(document(row)) for row in documents[name, language]])
-        plain = sum(passes(corpus, row, hops=False) for row in rows) / len(rows)
         started = time.process_time()
-        hopped = sum(passes(corpus, row, hops=True) for row in rows) / len(rows)
+        share = sum(passes(corpus, row) for row in rows) / len(rows)
         cost = (time.process_time() - started) / len(rows) * 1000
-        print(f"{name:10} {language:4} {len(rows):10} {plain:8.3f} {hopped:10.3f} {cost:18.1f}")
+        print(f"{name:10} {language:4} {len(rows):10} {share:7.3f} {cost:18.1f}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’)\]」』]*$")
 _UNSPACED_BREAK = re.compile(f"(?<=[{UNSPACED}])\r?\n[ \t]*(?=[{UNSPACED}])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ufffe\uffff]")
 _NUMBER = re.compile(r"[-−+]?[0-9]+(?:[-−+,][0-9]+)*")
-_RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺"
+_RAISED = str.maketrans("0123456789-−+", RAISED_DIGITS)
 
 
 def fold(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from cyberine.documents.blocks import BULLET, SENTENCE_END, Outline, item_or_text
+from cyberine.documents.blocks import BULLET, RAISED_DIGITS, SENTENCE_END, Outline, item_or_text
 from cyberine.documents.model import Block, Kind
 
 _HEADING_SIZE = 1.12
@@ -102,6 +102,8 @@ class _Style:
 
     def _ending(self, text: str, following: str) -> str:
         """The line as it joins the next. The document's own words tell a hyphen from a break."""
+        if text[-1].isdigit() and following[0] in RAISED_DIGITS:
+            return text
         last, first = text.rpartition(" ")[2], _WORD.match(following)
         if not (first and len(last) > 1 and last.endswith("-")):
             return f"{text}\n"

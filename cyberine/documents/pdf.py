@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -17,7 +18,9 @@ from cyberine.documents.model import Document, Unreadable
 # PDFium puts this in place of a hyphen that ends a line, and of the line break after it.
 _HYPHEN = "\ufffe"
 _LINE = re.compile(f"[^\\s{_HYPHEN}](?:[^\r\n{_HYPHEN}]*[^\\s{_HYPHEN}])?{_HYPHEN}?")
-_DIGITS = re.compile("[0-9][-−]?[0-9]+")
+# PDFium may start a new line at a raised digit.
+_DIGITS = re.compile("[0-9]+(?:\r\n)?[-−]?[0-9]+")
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
 _BOLD = re.compile(rb"bold|black|medi\b|demi|cmbx|sfbx", re.I)
 _FIXED = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon", re.I)
 _FILE_TITLE = re.compile(r"^(?:microsoft \w+ - |untitled|unknown$)|\.\w{3,4}$", re.I)
@@ -27,7 +30,6 @@ _SCAN_CHARACTERS = 25
 # In multiples of the font size.
 _SPARSE_WIDTH = 0.58
 _COLUMN_GAP = 1.8
-_RISE = 0.2
 
 
 def read_pdf(url: str, data: bytes) -> Document:
@@ -68,15 +70,14 @@ class _Text:
 
     def __init__(self, page: pypdfium2.PdfTextPage) -> None:
         self._page = page.raw
-        self._text: str = page.get_text_range(errors="replace")
         self._cosine, self._sine = 1.0, 0.0
+        text: str = page.get_text_range(errors="replace")
+        self._wide = [match.start() for match in _WIDE.finditer(text)]
+        self._text = _DIGITS.sub(self._powers, text)
 
     def lines(self) -> Iterator[Line]:
-        position = offset = 0
         for match in _LINE.finditer(self._text):
-            offset += _units(self._text[position : match.start()])
-            position = match.start()
-            yield self._line(match[0], offset)
+            yield self._line(match[0], self._offset(match.start()))
 
     def _line(self, text: str, offset: int) -> Line:
         first, last = self._index(offset), self._index(offset + _units(text) - 1)
@@ -90,7 +91,6 @@ class _Text:
             abs(pdfium.FPDFText_GetFontSize(self._page, middle)) * math.hypot(matrix.c, matrix.d)
             or 1.0
         )
-        text = _DIGITS.sub(lambda run: self._powers(run, offset, size), text)
         left, right = sorted([self._origin(first)[0], self._origin(last)[0]])
         fonts = [self._font(index) for index in (first, middle, last)]
         is_fixed = all(map(_FIXED.search, fonts))
@@ -107,14 +107,24 @@ class _Text:
             cells=tuple(map(_spelled, cells)) if len(cells) > 1 else (),
         )
 
-    def _powers(self, run: re.Match[str], offset: int, size: float) -> str:
+    def _powers(self, run: re.Match[str]) -> str:
         """A run of digits, with those that stand above its first one raised."""
-        start, digits = offset + _units(run.string[: run.start()]), run[0]
-        base = self._origin(self._index(start))[1]
+        digits, start = run[0], self._offset(run.start())
+        box = pdfium.FS_RECTF()
+        pdfium.FPDFText_GetLooseCharBox(self._page, self._index(start), box)
+        base, height = self._origin(self._index(start))[1], box.top - box.bottom
+
+        def is_raised(at: int) -> bool:
+            x, y = self._origin(self._index(start + at))
+            return bool(0.15 * height < y - base < 0.7 * height and x > box.left)
+
         level = len(digits)
-        while self._origin(self._index(start + level - 1))[1] - base > _RISE * size:
+        while level > 1 and not digits[level - 1].isspace() and is_raised(level - 1):
             level -= 1
         return digits[:level] + raised(digits[level:])
+
+    def _offset(self, position: int) -> int:
+        return position + bisect_left(self._wide, position)
 
     def _cells(self, text: str, offset: int, size: float) -> list[str]:
         cells, start = [], 0

@@ -14,10 +14,10 @@ from cyberine.report.model import Evidence
 from cyberine.research.excerpts import evidence_of
 
 # Shares of the question, weighted by rarity, that the best passage holds.
-_NOTHING = 0.2
+_NOTHING = 0.15
 _NOTHING_WITHOUT_ITS_NAME = 0.45
 _PART = 0.55
-_LEAST_SHARE_OF_BEST = 0.4
+_ALWAYS_SHOWN = 3
 _FROM_ONE_SOURCE = 3
 _ANNOUNCED = 4
 
@@ -46,7 +46,13 @@ def _knows_names(corpus: Corpus, question: str) -> bool:
 
 def _varied(hits: Sequence[Hit]) -> list[Passage]:
     """The good ones. The report groups them by source, so one source must not bury the next."""
-    good = [hit.passage for hit in hits if hit.score >= _LEAST_SHARE_OF_BEST * hits[0].score]
+    best = hits[0]
+    good = [
+        hit.passage
+        for rank, hit in enumerate(hits)
+        if rank < _ALWAYS_SHOWN
+        or (hit.score >= 0.5 * best.score and hit.coverage >= 0.6 * best.coverage)
+    ]
     most = max(_FROM_ONE_SOURCE, len(good) // len({passage.url for passage in good}))
     taken: Counter[str] = Counter()
     kept = []
