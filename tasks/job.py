@@ -90,6 +90,7 @@ class Job:
             with suppress(UsageError):  # The client tries again, and says what is wrong.
                 deliver(store, ended, run.place)
                 delivered = True
+        degraded = degraded or now.degraded
         ending = {"summary": dict(summary or {}), "degraded": degraded, "delivered": delivered}
         store.end(run.id, "completed", attempt=run.attempt, **ending)
 

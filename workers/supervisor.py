@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from subprocess import Popen
+from typing import Any
 
 from redis import RedisError
 
@@ -102,19 +103,30 @@ class Supervisor:
                 used[pool] = max(used[pool], moment)
         return used
 
-    def _warm_pools(self) -> set[str]:
+    def _warm_queues(self) -> set[str]:
+        """The workers to keep though no run needs them."""
         used = self._pools()
         recent = {pool for pool, at in used.items() if time.time() - at < _SPARE_POOL_SECONDS}
-        return recent | ({max(used, key=used.__getitem__)} if used else set())
+        warm = {f"{role}.{pool}" for pool in recent for role in ("fetch", "llm")}
+        if used and not self._idle():
+            last = max(used, key=used.__getitem__)
+            # The library for models is slow to load, and leaves no memory for a second worker.
+            roles = ("llm",) if self._record(last)["hasModel"] else ("fetch", "llm")
+            warm |= {f"{role}.{last}" for role in roles}
+        return warm
+
+    def _record(self, pool: str) -> Any:
+        return json.loads((self._engine.pools / f"{pool}.json").read_bytes())
 
     def _keep_workers(self, bound: set[str]) -> None:
-        now = time.time()
-        self._busy = now if bound else self._busy
+        now, working = time.time(), set().union(*self._store.open_queues().values())
+        self._busy = now if working else self._busy
         self._needed = {
             name: at for name, at in self._needed.items() if now - at < _SPARE_POOL_SECONDS
-        } | dict.fromkeys(bound, now)
-        warm = {f"{role}.{pool}" for pool in self._warm_pools() for role in ("fetch", "llm")}
-        wanted = warm | self._needed.keys()
+        } | dict.fromkeys(working, now)
+        # Between its runs, a schedule needs its beat alone.
+        beats = {name for name in bound if name.startswith("beat.")}
+        wanted = self._warm_queues() | self._needed.keys() | beats
         for name in sorted(wanted):
             self._keep_worker(name)
         for worker in self._engine.workers():
@@ -140,7 +152,7 @@ class Supervisor:
             return
         if self._cannot_start(daemon, had_started=bool(dead)):
             return
-        record = json.loads(file.read_bytes())
+        record = self._record(pool)
         python = record["python"] if Path(record["python"]).exists() else sys.executable
         program = ["cyberine.workers.beat"] if role == "beat" else ["cyberine.workers.worker", role]
         command = [python, "-P", "-m", *program, "--pool", pool]
@@ -170,8 +182,8 @@ class Supervisor:
 
     def _forget_pools(self, bound: set[str], *, everything: bool) -> None:
         """Keys stay on disk only for as long as their workers are needed."""
-        kept = {name.partition(".")[2] for name in bound}
-        for pool in self._pools().keys() - kept - (set() if everything else self._warm_pools()):
+        queues = bound if everything else bound | self._warm_queues()
+        for pool in self._pools().keys() - {name.partition(".")[2] for name in queues}:
             (self._engine.pools / f"{pool}.json").unlink()
 
 

@@ -19,9 +19,7 @@ from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 from redis import RedisError
 
-from cyberine.errors import UsageError
-from cyberine.llm.roster import Roster
-from cyberine.runs.embedded import Embedded
+from cyberine.runs.embedded import Embedded, has_model
 from cyberine.runs.heartbeat import TICK_SECONDS, Heartbeat
 from cyberine.runs.journal import Workplace
 from cyberine.runs.link import LOST, Link
@@ -31,7 +29,7 @@ from cyberine.runs.runtime import Runtime
 from cyberine.runs.spool import Spool
 from cyberine.runs.store import RunStore
 from cyberine.runs.sweeper import Sweeper
-from cyberine.settings import Settings, load_settings
+from cyberine.settings import load_settings
 from cyberine.version import VERSION
 
 from .app import create_app
@@ -39,6 +37,7 @@ from .app import create_app
 log = logging.getLogger(__name__)
 THREADS = {"fetch": 128, "llm": 128, "build": 32}
 """They mostly wait on the network, and each starts only when it is needed."""
+_BACKEND = "cyberine.workers.chords:ChordBackend"
 _TRIM_SECONDS = 5
 _M_ARENA_MAX = -8
 
@@ -95,15 +94,6 @@ def _keep_memory_small(stopping: threading.Event) -> None:
         _repeat(lambda: libc.malloc_trim(0), _TRIM_SECONDS, stopping)
 
 
-def _warm_models(settings: Settings) -> None:
-    """Before taking messages, so that no step spends seconds on an import, open to a kill."""
-    with suppress(UsageError):  # Each run will say what is wrong.
-        if not Roster(settings.access, settings.choices, settings.environ).problem:
-            from cyberine.llm.door import warm
-
-            warm()
-
-
 def serve(roles: list[str], pool: str, threads: int | None) -> int:
     settings = load_settings(env_file=pool == CLUSTER)
     embedded = Embedded(settings)
@@ -122,6 +112,8 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
     runtime, app = Runtime(place, pool), create_app(url)
     heartbeat, stopping = Heartbeat(store.link, info), threading.Event()
     vars(app).update(runtime=runtime, heartbeat=heartbeat)
+    app.loader.override_backends = dict.fromkeys(("redis", "rediss"), _BACKEND)
+    app.conf.result_backend_thread_safe = True  # Or each thread opens connections of its own.
     _keep_memory_small(stopping)
     # Before it enlists: the supervisor takes an exit until then for a start that failed.
     app.loader.import_default_modules()
@@ -144,8 +136,10 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
     _repeat(housekeep, TICK_SECONDS, stopping)
     _repeat(Sweeper(runtime, _launcher(app)).tick, 0, stopping)
     try:
-        if "llm" in roles:
-            _warm_models(settings)
+        if "llm" in roles and has_model(settings):
+            from cyberine.llm.door import warm
+
+            warm()  # Before taking messages, or a step would spend seconds on it, open to a kill.
         return _consume(app, info, name=f"{'-'.join(roles)}-{info.id}@{info.host}")
     finally:
         stopping.set()
@@ -157,8 +151,7 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
 def _consume(app: Celery, info: WorkerInfo, name: str) -> int:
     """Until SIGTERM, and then until the tasks in hand are done."""
     # Messages are JSON, so root is no more at risk than another user.
-    for category in (SecurityWarning, CPendingDeprecationWarning):
-        warnings.simplefilter("ignore", category)
+    warnings.simplefilter("ignore", SecurityWarning)
     # A cut link leaves the connection open and silent. By default that shows after 51 s.
     app.conf.broker_transport_options["health_check_interval"] = 2
     worker = app.Worker(
@@ -172,6 +165,8 @@ def _consume(app: Celery, info: WorkerInfo, name: str) -> int:
         without_mingle=True,
         quiet=True,
     )
+    # Celery repeats a notice about its own defaults at each lost connection.
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)
     worker.start()
     return int(worker.exitcode or 0)
 

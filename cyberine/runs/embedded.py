@@ -20,7 +20,7 @@ from pathlib import Path
 
 from redis import BusyLoadingError
 
-from cyberine.errors import EngineError
+from cyberine.errors import EngineError, UsageError
 from cyberine.files import write_atomically
 from cyberine.records import fingerprint
 from cyberine.runs.link import FORMAT, LOST, OutOfDisk, connect
@@ -34,6 +34,15 @@ _PLAIN_SOCKET_PATH = re.compile(r"[A-Za-z0-9_./-]{1,100}")
 _START_SECONDS = 10
 _DRAIN_SECONDS = 10
 _FULL_BYTES = 1_000_000
+
+
+def has_model(settings: Settings) -> bool:
+    from cyberine.llm.roster import Roster
+
+    try:
+        return not Roster(settings.access, settings.choices, settings.environ).problem
+    except UsageError:
+        return False  # Each run will say what is wrong.
 
 
 class Embedded:
@@ -59,7 +68,12 @@ class Embedded:
         environment = self.settings.worker_environment()
         installed = Path(__file__).stat().st_mtime_ns
         pool = fingerprint(sorted(environment.items()), VERSION, sys.executable, installed)[:12]
-        record = {"format": FORMAT, "python": sys.executable, "environment": environment}
+        record = {
+            "format": FORMAT,
+            "python": sys.executable,
+            "environment": environment,
+            "hasModel": has_model(self.settings),
+        }
         try:
             self._make_folders()
             with locked(self.gate):
@@ -70,6 +84,24 @@ class Embedded:
 
     def ensure(self, tell: Callable[[str], None] = lambda text: None) -> None:
         """Bring the engine up if it is down, and return once its server answers."""
+        deadline = None
+        with connect(self.url, retries=0) as redis:
+            while deadline is None or time.monotonic() < deadline:
+                # Each time round, because a supervisor that was just killed still looks alive.
+                self._keep_supervisor(tell)
+                deadline = deadline or time.monotonic() + _START_SECONDS
+                try:
+                    redis.ping()
+                    return
+                except BusyLoadingError:
+                    deadline = None
+                except LOST:
+                    self.require_room()
+                time.sleep(0.01)
+        cause = self.server.last_words() or self.supervisor.last_words() or "no answer"
+        raise EngineError(f"The engine did not start ({cause}). Its logs are in {self.folder}.")
+
+    def _keep_supervisor(self, tell: Callable[[str], None]) -> None:
         try:
             self._make_folders()
             with locked(self.gate):
@@ -78,19 +110,6 @@ class Embedded:
                     self._start_supervisor(tell)
         except OSError as error:
             raise self._unusable(error) from error
-        deadline = time.monotonic() + _START_SECONDS
-        with connect(self.url, retries=0) as redis:
-            while time.monotonic() < deadline:
-                try:
-                    redis.ping()
-                    return
-                except BusyLoadingError:
-                    deadline = time.monotonic() + _START_SECONDS
-                except LOST:
-                    self.require_room()
-                time.sleep(0.01)
-        cause = self.server.last_words() or self.supervisor.last_words() or "no answer"
-        raise EngineError(f"The engine did not start ({cause}). Its logs are in {self.folder}.")
 
     def has_room(self, size: int = _FULL_BYTES) -> bool:
         return shutil.disk_usage(self.folder).free >= size

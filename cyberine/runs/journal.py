@@ -162,6 +162,8 @@ class RunJournal:
     def _attempt(self, name: str, deaths: int, paid: bool, work: Callable[[], T]) -> T:
         # A stage gets one more, to hear that a step inside it has used up its own.
         if deaths >= _DEATHS_IN_COMPANY + MOST_CRASHES + (not paid):
+            self.say("notice", f"A step crashed its worker {MOST_CRASHES} times, and is left out.")
+            self._place.store.update(self.run_id, degraded=True)
             raise Failure(f"it crashed its worker {MOST_CRASHES} times")
         if paid and self._overdue:
             raise Failure(_OVERDUE)

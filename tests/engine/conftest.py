@@ -1,9 +1,7 @@
-import threading
-
 import pytest
-from engine.rig import Cluster, Valleys, ask, outcome
+from engine.rig import Cluster, Gate, Valleys, ask, outcome
 
-from support.product import Product, until
+from support.product import Product
 
 
 @pytest.fixture(scope="package")
@@ -49,27 +47,6 @@ def calm(_engine, _valleys):
 def cluster(new_product, valleys):
     with Cluster(new_product(**valleys.env, CYBERINE_PATIENCE="30")) as cluster:
         yield cluster
-
-
-class Gate:
-    """Keeps the calls of one kind waiting for their replies until it is opened."""
-
-    def __init__(self, valleys):
-        self._valleys, self._open, self.held = valleys, threading.Event(), []
-
-    def stop(self, kind):
-        def hold(call):
-            if call.kind == kind and not self._open.is_set():
-                self.held.append(call)
-                self._open.wait()
-
-        self._valleys.before = hold
-
-    def wait(self, calls=1):
-        until(lambda: len(self.held) >= calls)
-
-    def open(self):
-        self._open.set()
 
 
 @pytest.fixture

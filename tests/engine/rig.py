@@ -1,15 +1,19 @@
 """Real engines to kill and cut, and a world that logs every call that it is paid for."""
 
 import os
+import random
 import re
 import signal
 import subprocess
+import threading
 import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+
+from redis import AuthenticationError
 
 from cyberine.api.research import submit
 from cyberine.runs.link import LOST, connect
@@ -69,10 +73,12 @@ class Valleys(World):
 
     def _search(self, request):
         def results(valley):
-            hits = [{"url": f"{self.url(path)}?of={valley}", "title": path} for path in self.pages]
-            return {"results": hits}
+            return {"results": [{"url": f"{self.url(p)}?of={valley}", "title": p} for p in paths]}
 
-        return self._serve("search", request.query["q"], results)
+        query = request.query["q"]
+        chance = random.Random(_VALLEY.sub("", query))
+        paths = chance.sample(list(self.pages), min(len(self.pages), 14))
+        return self._serve("search", query, results)
 
     def _page(self, text):
         return lambda request: self._serve(
@@ -105,6 +111,27 @@ class Valleys(World):
         for (_, *content), calls in made.items():
             if len(calls) > (due := max(normal[tuple(content)], 1)):
                 yield calls, due
+
+
+class Gate:
+    """Keeps the calls of one kind waiting for their replies until it is opened."""
+
+    def __init__(self, valleys):
+        self._valleys, self._open, self.held = valleys, threading.Event(), []
+
+    def stop(self, kind):
+        def hold(call):
+            if call.kind == kind and not self._open.is_set():
+                self.held.append(call)
+                self._open.wait()
+
+        self._valleys.before = hold
+
+    def wait(self, calls=1):
+        until(lambda: len(self.held) >= calls)
+
+    def open(self):
+        self._open.set()
 
 
 def ask(client, depth="quick", **options):
@@ -184,9 +211,10 @@ class Cluster:
         until(self._answers)
 
     def _answers(self):
-        with suppress(*LOST):
+        try:
             return self.redis.ping()
-        return False
+        except LOST as error:
+            return isinstance(error, AuthenticationError)
 
     def start_worker(self, *options, inside=(), **env):
         return self.spawn(*inside, *COMMAND, "worker", *options, env=env)

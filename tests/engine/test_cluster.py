@@ -1,12 +1,20 @@
-import os
+import ctypes
+import shutil
 import socket
 import subprocess
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from engine.rig import Gate, Valleys, outcome
 
-from support.product import until
+from cyberine.api.research import Research
+from support.product import COMMAND, until
 from support.world import QUESTION
+
+SYSTEM = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 @pytest.mark.parametrize("listening", [False, True], ids=["refused", "silent"])
@@ -33,36 +41,78 @@ def test_a_cluster_with_no_worker_on_a_queue_says_so(cluster):
 
 
 class Machine:
-    """A network namespace, with a mount of its own over `private`, and an id of its own."""
+    """A network of its own, and its own empty disk at `folder`."""
 
-    def __init__(self, cluster, private, network):
-        identity = private / "machine-id"
-        script = (
-            f'mount -t tmpfs tmpfs "$1" && echo {os.urandom(16).hex()} > "$2" && '
-            '{ [ ! -e /etc/machine-id ] || mount --bind "$2" /etc/machine-id; } && exec sleep 600'
-        )
-        spaces = ["--mount", "--uts", *["--net"] * network]
-        command = ["unshare", *spaces, "sh", "-c", script, "sh", private, identity]
-        self.pid = cluster.spawn(*command, env={"PATH": os.defpath}).pid
+    def __init__(self, cluster, folder):
+        script = 'mount -t tmpfs tmpfs "$1" && exec sleep 900'
+        command = ["unshare", "--mount", "--net", "sh", "-c", script, "sh", folder]
+        self.pid = cluster.spawn(*command, env={"PATH": SYSTEM}).pid
         until(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "sleep\n")
-        self.inside = [which("nsenter"), "-t", str(self.pid), "-m", "-n", "-u", f"--wdns={private}"]
-        self.folder = Path(f"/proc/{self.pid}/root{private}")
-
-    def run(self, *command, **options):
-        done = subprocess.run([*self.inside, *map(str, command)], capture_output=True, **options)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.decode().strip()
+        nsenter = shutil.which("nsenter", path=SYSTEM)
+        self.inside = [nsenter, "-t", str(self.pid), "--mount", "--net", f"--wdns={folder}"]
+        self.disk = Path(f"/proc/{self.pid}/root{folder}")
+        self.ip("link set lo up")
 
     def ip(self, words):
-        self.run(which("ip"), *words.split())
+        subprocess.run([*self.inside, shutil.which("ip", path=SYSTEM), *words.split()], check=True)
 
+    def wire(self, name, other, subnet):
+        """A cable `name` to the other machine, which reaches this one at `subnet`.1."""
+        self.ip(f"link add name {name} type veth peer name uplink netns {other.pid}")
+        for machine, end, host in ((self, name, 1), (other, "uplink", 2)):
+            machine.ip(f"address add {subnet}.{host}/24 dev {end}")
+            machine.ip(f"link set dev {end} up")
 
-def which(name):
-    import shutil
+    def make(self, servers):
+        """Calls `servers` on this machine's network. A socket stays where it was made."""
 
-    return shutil.which(name, path=f"{os.defpath}:/usr/sbin:/sbin")
+        def enter():
+            with Path(f"/proc/{self.pid}/ns/net").open() as network:
+                assert ctypes.CDLL(None).setns(network.fileno(), 0) == 0
+
+        with ThreadPoolExecutor(1, initializer=enter) as thread:
+            return thread.submit(servers).result()
 
 
 @pytest.mark.root
-def test_machines_that_share_only_redis_outlast_a_cut_link(calm, cluster, gate, tmp_path):
-    pass
+def test_machines_that_share_only_redis_outlast_a_cut_link(calm, cluster, tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    hub, desk, rack = (Machine(cluster, folder) for _ in range(3))
+    hub.wire("desk", desk, "192.0.2")
+    hub.wire("rack", rack, "198.51.100")
+    cluster.start_server("--port", 6379, "--requirepass", "sesame", inside=hub.inside)
+
+    def settings(subnet):
+        url = f"redis://:sesame@{subnet}.1:6379"
+        return {"CYBERINE_REDIS_URL": url, "HOME": str(folder), "CYBERINE_HOME": f"{folder}/home"}
+
+    def at_the_desk(*args):
+        command = [*desk.inside, *COMMAND, *args]
+        env = cluster.product.env | settings("192.0.2")
+        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
+
+    with rack.make(Valleys) as valleys:
+        (gate := Gate(valleys)).stop("Extraction")
+        for role in ("fetch", "llm"):
+            env = valleys.env | settings("198.51.100")
+            cluster.start_worker("--queues", role, inside=rack.inside, **env)
+        question = QUESTION.replace("Tarn", "Tarn77777")
+        submitted = at_the_desk("submit", "research", question, "--depth", "quick")
+        waiting = at_the_desk("wait", submitted.communicate(timeout=60)[0].strip(), "--json")
+        try:
+            gate.wait(3)
+            for cable in ("desk", "rack"):
+                hub.ip(f"link set dev {cable} down")
+            gate.open()
+            time.sleep(7)  # Longer than a worker's liveness, and than every socket's timeout.
+            for cable in ("desk", "rack"):
+                hub.ip(f"link set dev {cable} up")
+            result = Research.model_validate_json(waiting.communicate(timeout=120)[0])
+        finally:
+            waiting.kill()
+
+    assert (outcome(result), Counter(call.identity[1:] for call in valleys.log)) == calm
+    report = result.report_path.relative_to(folder)
+    assert (desk.disk / report).read_text() == result.markdown
+    assert (desk.disk / result.run_folder.relative_to(folder) / "run.json").exists()
+    assert not any((disk / ".local").exists() for disk in (rack.disk, hub.disk, folder))

@@ -58,7 +58,8 @@ def test_a_step_that_crashes_its_worker_fails_alone_and_a_resume_retries_it(calm
         (valleys.url("/gossip"), "it crashed its worker 3 times")
     ]
     assert len(poison) == 2 + 3
-    assert "crashed" in result.degradation_note
+    assert run.status().degraded
+    assert [event.stage for event in run.events() if "crashed" in event.text] == ["notice"]
 
     valleys.before = lambda call: None
     run.resume()
