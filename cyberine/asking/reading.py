@@ -21,11 +21,11 @@ _QUERY_WORDS = 20
 
 class Rewriting(BaseModel):
     question: Text
-    queries: list[Text] = Field(min_length=1)
+    queries: list[Text] = Field(min_length=1, json_schema_extra={"maxItems": _MOST_QUERIES})
 
 
 class Answering(BaseModel):
-    claims: list[int]
+    claims: list[int] = Field(json_schema_extra={"maxItems": 5})
 
 
 def rewrite(models: Models, request: AskRequest) -> Planned:

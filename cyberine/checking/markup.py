@@ -1,6 +1,7 @@
 """The links of HTML and Markdown."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from urllib.parse import unquote, urljoin
 
@@ -83,7 +84,8 @@ def _opening(element: Element) -> str:
 
 def _is_citation_number(anchor: Element) -> bool:
     """As in `It is long.[1](url)`, and not as in `It costs [3](url) euros`."""
-    text, parent, previous = text_of(anchor).strip(), anchor.getparent(), anchor.getprevious()
+    text = unicodedata.normalize("NFKC", text_of(anchor).strip())  # Its digits may be raised.
+    parent, previous = anchor.getparent(), anchor.getprevious()
     if parent is None or not _NUMBER.fullmatch(text):
         return False
     before = (parent.text if previous is None else previous.tail) or ""

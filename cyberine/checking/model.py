@@ -43,7 +43,7 @@ class Ruling(Assertion):
     supporting: tuple[Evidence, ...] = ()
     contradicting: tuple[Evidence, ...] = ()
     nearest: tuple[Evidence, ...] = ()
-    """For an unchecked claim, the passages that match it best. They prove nothing."""
+    """For an unchecked claim, the sentences that match it best. They prove nothing."""
     votes: tuple[Vote, ...] = ()
 
 

@@ -1,6 +1,7 @@
 """Citations that are written in the text: bare URLs, and `[N]` or `[^note]` with their list."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from cyberine.checking.marks import MARK, Marks
@@ -13,7 +14,10 @@ _URL = re.compile(
 _LABEL = r"\^[^\]\s]{1,60}|\d{1,3}"
 _ENTRY = re.compile(rf"\s*(?:\[({_LABEL})\]:?|(\d{{1,3}})[.)])\s+(?=\S)")
 _NEXT_ENTRY = re.compile(rf"\s(?=\[(?:{_LABEL})\]:?\s)")
-_CITATION = re.compile(rf"[\[【]((?:{_LABEL})(?:\s?[-–,;]\s?\d{{1,3}}){{0,20}})[\]】]†?")
+_CITATION = re.compile(
+    rf"[\[【](?:{_LABEL})(?:\s?[-–,;]\s?\d{{1,3}}){{0,20}}[\]】]†?"
+    r"|(?<=[.,;:!?”])[¹²³⁰⁴-⁹]{1,3}"  # After a letter or a digit it would be a power.
+)
 _RANGE = re.compile(r"(\d+)\s?[-–]\s?(\d+)|(\d+)")
 _LIST_HEADING = re.compile(
     r"\W*(?:\d+\W+)?(?:sources?|references?|bibliography|(?:foot|end)notes|works cited|citations"
@@ -69,7 +73,7 @@ class References:
         """The text with each citation replaced by the marks of its entries' links."""
 
         def marks(match: re.Match[str]) -> str:
-            entries = [self.entries[label] for label in _labels(match[1]) if label in self.entries]
+            entries = [self.entries[label] for label in _labels(match[0]) if label in self.entries]
             return "".join(MARK.findall("".join(entries))) if entries else match[0]
 
         return _CITATION.sub(marks, text)
@@ -80,6 +84,7 @@ def _unlabelled(text: str) -> str:
 
 
 def _labels(citation: str) -> Iterator[str]:
+    citation = unicodedata.normalize("NFKC", citation.strip("[]【】†"))
     if citation.startswith("^"):
         yield citation
         return

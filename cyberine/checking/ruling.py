@@ -9,13 +9,14 @@ from cyberine.checking.weigh import Side, Weighed
 from cyberine.errors import Failure
 from cyberine.evidence.source import Source
 from cyberine.records import Record
-from cyberine.research.excerpts import evidence_of
 from cyberine.research.result import Claim, Dropped
+from cyberine.research.selection import key_sentence
 from cyberine.research.tally import tally
 from cyberine.research.verify import Ballot
 from cyberine.text import counted, one_line
 
 _NEAREST = 2
+_SENTENCES_NAMED = 3
 
 
 class Heard(Record):
@@ -33,7 +34,8 @@ class Heard(Record):
 
 
 def unchecked(claim: Assertion, sought: Sought | None, why: str) -> Ruling:
-    nearest = tuple(map(evidence_of, sought.related[:_NEAREST] if sought else ()))
+    related = sought.related[:_NEAREST] if sought else ()
+    nearest = tuple(key_sentence(passage, claim.claim) for passage in related)
     return Ruling(**dict(claim), verdict="unchecked", why=why, nearest=nearest)
 
 
@@ -131,7 +133,8 @@ def _why_unchecked(
         return f"Too few skeptics voted: {failures[0]}"
     for side, fate in fates.items():
         if side != "against" and isinstance(fate, Dropped):
-            return f"The evidence falls short. {fate.reason}"
+            reason = next(vote.reason for vote in fate.votes if vote.verdict == "refute")
+            return f"The skeptics find that the quotes for it fall short: {reason}"
     return "The evidence against it is not conclusive." if fates else nothing_found(sought)
 
 
@@ -156,8 +159,13 @@ def judge_links(
             ]
             # Passages are picked by their words, so in another language the right one is missed.
             if failed and page.language == language:
-                quoted = "; ".join(f"“{one_line(sentence, 200)}”" for sentence in failed)
-                link = Link(url=link.url, status="does-not-say", why=f"it is cited for {quoted}")
+                link = Link(url=link.url, status="does-not-say", why=_cited_for(failed))
             elif backed:
                 link = Link(url=link.url, status="supports")
         yield link
+
+
+def _cited_for(sentences: Sequence[str]) -> str:
+    quoted = "; ".join(f"“{one_line(each, 200)}”" for each in sentences[:_SENTENCES_NAMED])
+    more = len(sentences) - _SENTENCES_NAMED
+    return f"it is cited for {quoted}" + (f", and {more:,} more" if more > 0 else "")

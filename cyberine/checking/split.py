@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cyberine.checking.draft import Draft, Sentence
 from cyberine.checking.model import Assertion
@@ -15,7 +15,9 @@ from cyberine.research.wording import clean, distinct, figures
 
 PROMPTS = Prompts("cyberine.checking")
 _BATCH_TOKENS = 500
+_BATCH_SENTENCES = 12
 _CLAIMS_A_SENTENCE = 4
+_CLAIMS_A_BATCH = _BATCH_SENTENCES * _CLAIMS_A_SENTENCE
 # A novel has few claims, and must not be read to its end in search of them.
 _SENTENCES_A_CLAIM = 10
 
@@ -26,7 +28,7 @@ class _Claim(BaseModel):
 
 
 class Splitting(BaseModel):
-    claims: list[_Claim]
+    claims: list[_Claim] = Field(json_schema_extra={"maxItems": _CLAIMS_A_BATCH})
 
 
 class Split(Record):
@@ -82,7 +84,8 @@ def _batches(sentences: Sequence[Sentence]) -> Iterator[list[Sentence]]:
     size = 0
     for sentence in sentences:
         batch.append(sentence)
-        if (size := size + count_tokens(sentence.text)) >= _BATCH_TOKENS:
+        size += count_tokens(sentence.text)
+        if size >= _BATCH_TOKENS or len(batch) == _BATCH_SENTENCES:
             yield batch
             batch, size = [], 0
     if batch:

@@ -7,7 +7,7 @@ claim and its denial go before the skeptics apart, each with the quotes that a m
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cyberine.checking.split import PROMPTS
 from cyberine.evidence.corpus import Corpus
@@ -28,8 +28,9 @@ _MOST_SENTENCES = 12
 
 
 class Stance(BaseModel):
-    supports: list[int]
-    contradicts: list[int]
+    # A small model repeats itself to its token limit unless the schema ends the list.
+    supports: list[int] = Field(json_schema_extra={"maxItems": _MOST_SENTENCES})
+    contradicts: list[int] = Field(json_schema_extra={"maxItems": _MOST_SENTENCES})
 
 
 class Weighed(Record):
@@ -50,10 +51,20 @@ def weigh(
     def excerpts(room: int) -> Excerpts:
         return Excerpts(passages, min(room, EXCERPT_TOKENS))
 
-    def prompt(room: int) -> Prompt:
-        return PROMPTS.render("stance", claim=claim, excerpts=excerpts(room))
+    offered: list[Excerpts] = []
 
-    answer = models.ask(models.roster.reader(), prompt, Stance, name="stance", max_tokens=200)
+    def prompt(room: int) -> Prompt:
+        offered.append(excerpts(room))
+        return PROMPTS.render("stance", claim=claim, excerpts=offered[-1])
+
+    def check(stance: Stance) -> None:
+        # Taken for silence, such a reply would have a sound link marked as not saying it.
+        named = [*stance.supports, *stance.contradicts]
+        if named and not offered[-1].quotes(named):
+            raise ValueError("no sentence has those numbers")
+
+    reader = models.roster.reader()
+    answer = models.ask(reader, prompt, Stance, name="stance", max_tokens=200, check=check)
     shown, stance = excerpts(answer.room), answer.value
     supports, contradicts = set(stance.supports), set(stance.contradicts)
     supporting = shown.quotes(sorted(supports - contradicts)[:_MOST_SENTENCES])

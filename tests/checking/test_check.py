@@ -6,6 +6,7 @@ import pytest
 
 from cyberine.api.check import check
 from cyberine.api.research import research
+from cyberine.api.run import open_run
 from cyberine.errors import UsageError
 from cyberine.research.wording import figures
 from support.model import error, prompt_text
@@ -94,13 +95,26 @@ def test_skeptics_who_refuse_the_evidence_leave_a_claim_unchecked(options, world
     assert statuses(result) == {"survey": "does-not-say"}
 
 
-@pytest.mark.parametrize("role", ["stance", "verdicts"])
-def test_a_failed_call_is_no_verdict_on_a_claim_or_its_link(options, world, draft, role):
-    world.model = FactChecker(**{role: lambda request: error(400, "no such model")})
+@pytest.mark.parametrize(
+    ("role", "reply", "cause"),
+    [
+        ("stance", {"supports": [-74], "contradicts": [850]}, "no sentence has those numbers"),
+        ("verdicts", error(400, "no such model"), "no such model"),
+    ],
+)
+def test_a_failed_call_is_no_verdict_and_a_resume_mends_it(
+    options, world, draft, role, reply, cause
+):
+    world.model = FactChecker(**{role: lambda request: reply})
     result = check(draft(f"{FACT} {world.url('/survey')}"), **options)
     assert verdicts(result) == {FACT: "unchecked"}
     assert statuses(result) == {"survey": "alive"}
-    assert "no such model" in result.degradation_note
+    assert cause in result.degradation_note
+
+    world.reset(model=FactChecker())
+    (run := open_run(result.run_id, options["client"])).resume()
+    assert verdicts(run.wait()) == {FACT: "supported"}
+    assert world.fetches() == world.calls("Splitting") == []
 
 
 def test_a_splitter_cannot_mend_a_wrong_figure(options, world, draft):

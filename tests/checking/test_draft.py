@@ -39,6 +39,7 @@ WAYS = {
     f"[a]: {A}\n[toll]: {B}",
     "numbered.md": f"{LONG} [1] {TOLL[:-1]} [2].\n\n## Sources\n\n1. [One]({A})\n2. Two, {B}.",
     "no-heading.md": f"{LONG}[1] {TOLL}[2]\n\n1. The first of them: {A}\n2. The second one: {B}",
+    "raised.md": f"{LONG}<sup>1</sup> {TOLL}<sup>[2]</sup>\n\n1. One, {A}\n2. Two, {B}",
     "defined.md": f"{LONG}[1] {TOLL}[2]\n\n[1]: {A}\n[2]: {B}",
     "linked-numbers.md": f"{LONG}[[1]](<{A}>) {TOLL}[2]({B})",
     "footnotes.md": f"{LONG}[^a] {TOLL}[^2]\n\n[^a]: As told by [one](<{A}>).\n[^2]: {B}",
@@ -92,10 +93,12 @@ def test_word_hyperlinks_fields_and_footnotes():
     )
     for xml in (
         f'<w:hyperlink {ns} r:id="{relation}"><w:r><w:t>{LONG}</w:t></w:r></w:hyperlink>',
-        f'<w:r {ns}><w:t>{TOLL}</w:t><w:footnoteReference w:id="2"/></w:r>',
+        f"<w:r {ns}><w:t>{TOLL}</w:t></w:r>",
         f"<w:r {ns}>{field}</w:r>",
     ):
         document.add_paragraph()._p.append(parse_xml(xml))
+    raised = '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:footnoteReference w:id="2"/>'
+    document.paragraphs[1]._p.append(parse_xml(f"<w:r {ns}>{raised}</w:r>"))
     notes = f'<w:footnotes {ns}><w:footnote w:id="2"><w:t>See {B}.</w:t></w:footnote></w:footnotes>'
     part = Part(PackURI("/word/footnotes.xml"), "text/xml", notes.encode(), document.part.package)
     document.part.relate_to(part, f"{RELATIONS}/footnotes")
