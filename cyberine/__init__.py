@@ -13,6 +13,8 @@ from cyberine.version import VERSION
 
 __version__ = VERSION
 __all__ = [
+    "Answer",
+    "Check",
     "Claim",
     "Client",
     "CyberineError",
@@ -25,6 +27,8 @@ __all__ = [
     "RunHandle",
     "Tools",
     "UsageError",
+    "ask",
+    "check",
     "open_run",
     "research",
     "research_async",
@@ -33,7 +37,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "api.ask": ("Answer", "ask"),
     "api.asynchronous": ("research_async",),
+    "api.check": ("Check", "check"),
     "api.client": ("Client",),
     "api.coding": ("Race", "start_race"),
     "api.research": ("Research", "research", "submit"),
@@ -46,7 +52,9 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from cyberine.api.ask import Answer, ask
     from cyberine.api.asynchronous import research_async
+    from cyberine.api.check import Check, check
     from cyberine.api.client import Client
     from cyberine.api.coding import Race, start_race
     from cyberine.api.research import Research, research, submit
