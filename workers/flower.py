@@ -58,7 +58,8 @@ def _readable(task: Any) -> Any:
     """`run=3f9a angle=by-time` in place of a dictionary. One that was cut short stays as it is."""
     with suppress(ValueError, SyntaxError):
         given = ast.literal_eval(task.kwargs)
-        task.kwargs = " ".join(f"{name}={given[name]}" for name in given if name != "epoch")
+        shown = (name for name in given if name != "epoch" and given[name] is not False)
+        task.kwargs = " ".join(f"{name}={given[name]}" for name in shown)
     return task
 
 
@@ -70,6 +71,8 @@ def _dashboard(redis_url: str, password: str) -> Any:
     options.purge_offline_workers = 600
     app, loop = create_app(redis_url), IOLoop.current()
     app.conf.include = ()  # Only the tasks' names are needed, and events carry those.
+    # A worker waits for Redis for ever. Here that would keep Ctrl-C from ending the process.
+    app.conf.broker_transport_options |= {"max_retries": 0}
     events = _Steps(app, loop, max_tasks_in_memory=_MOST_TASKS)
     flower = Flower(options, app, events, loop, **web_settings)
     flower.inspector = _Discreet(loop, app, flower.inspector.timeout)
@@ -106,8 +109,8 @@ def main() -> None:
     parser.add_argument("host")
     parser.add_argument("port", type=int)
     given = parser.parse_args()
-    # A browser's first request has no login, and an inspection often meets no worker.
-    for name in ("tornado.access", "flower.inspector"):
+    # These warn of each request without a login, and each second without Redis or a worker.
+    for name in ("tornado.access", "flower.inspector", "flower.events"):
         logging.getLogger(name).setLevel(logging.ERROR)
     serve(given.host, given.port)
 
