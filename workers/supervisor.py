@@ -20,6 +20,7 @@ from cyberine.runs.store import RunStore
 from cyberine.settings import PREFIX, load_settings
 
 _TICK_SECONDS = 0.1
+_IDLE_TICK_SECONDS = 0.5
 _RESTART_SECONDS = 0.5
 _MOST_FAILED_STARTS = 3
 # Only the pool used last stays warm for the whole idle time; the others give their memory back.
@@ -38,9 +39,11 @@ class Supervisor:
         self._failed_starts: Counter[str] = Counter()
         self._dismissed: set[int] = set()
         self._busy = time.time()
+        self.pause = _TICK_SECONDS
 
     def tick(self) -> bool:
         """Set right what differs from what is needed. False once the engine has shut down."""
+        self.pause = _IDLE_TICK_SECONDS if self._idle() else _TICK_SECONDS
         self._keep_server()
         with suppress(RedisError):
             self._keep_workers(self._bound())
@@ -194,7 +197,7 @@ def main() -> None:
         with suppress(OSError):  # A full disk, or a file that a command has just removed.
             if not supervisor.tick():
                 return
-        time.sleep(_TICK_SECONDS)
+        time.sleep(supervisor.pause)
     # The home was deleted, and with it the locks that name the engine's processes.
     for child in supervisor.children.values():
         child.kill()

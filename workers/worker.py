@@ -134,6 +134,7 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
 
     _repeat(beat, TICK_SECONDS, stopping)
     _repeat(housekeep, TICK_SECONDS, stopping)
+    heartbeat.enlisted.wait()  # Until then, others would take its leases for a dead worker's.
     _repeat(Sweeper(runtime, _launcher(app)).tick, 0, stopping)
     try:
         if "llm" in roles and has_model(settings):

@@ -18,7 +18,7 @@ class Heartbeat:
     def __init__(self, link: Link, info: WorkerInfo) -> None:
         self._link = link
         self._info = info
-        self._enlisted = False
+        self.enlisted = threading.Event()
         self._lost = threading.Event()
         self._lock = threading.Lock()
         self._tasks: Counter[str] = Counter()
@@ -46,7 +46,7 @@ class Heartbeat:
         pipe.set(keys.alive(self._info.id), in_hand, px=_ALIVE_MILLIS)
         pipe.hsetnx(keys.WORKERS, self._info.id, stamped(self._info))
         was_absent = pipe.execute()[1]
-        if (was_absent and self._enlisted) or self._lost.is_set():
+        if (was_absent and self.enlisted.is_set()) or self._lost.is_set():
             self._lost.clear()
             self._link.eventually(lambda redis: redis.incr(keys.GENERATION))
-        self._enlisted = True
+        self.enlisted.set()
