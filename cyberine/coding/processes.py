@@ -20,6 +20,7 @@ MARK = "CYBERINE_WORKTREE"
 """In the environment of each command, by which its descendants are found wherever they went."""
 _KEPT_BYTES = 16_000
 _TICK_SECONDS = 0.05
+_DYING_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,17 @@ def _read(pipes: dict[IO[bytes], _Ends], seconds: float) -> None:
 
 
 def end_marked(mark: str) -> None:
-    """Kill the processes that carry this mark, and those that they start meanwhile."""
-    ended: set[int] = set()
-    while True:
-        before = len(ended)
-        for pid in set(psutil.pids()) - ended:
-            with suppress(psutil.Error, OSError):
-                if (process := psutil.Process(pid)).environ().get(MARK) == mark:
-                    process.kill()
-                    ended.add(pid)
-        if len(ended) == before:
-            return
+    """Kill the processes that carry this mark, and wait until none can write a file any more."""
+    deadline = time.monotonic() + _DYING_SECONDS
+    while _kill_marked(mark) and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+def _kill_marked(mark: str) -> bool:
+    found = False
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).environ().get(MARK) == mark:
+                process.kill()
+                found = True
+    return found
