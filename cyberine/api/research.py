@@ -27,6 +27,10 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 class Research(Findings, Envelope):
     """A research run's envelope."""
 
+    def _repr_markdown_(self) -> str | None:
+        """A notebook draws it as its report."""
+        return self.markdown or None
+
 
 class Options(TypedDict, total=False):
     depth: DepthName | None
@@ -69,7 +73,7 @@ def start(question: str, options: Options, *, attended: bool) -> RunHandle[Resea
     client, run_id = options.get("client") or Client(), new_run_id()
     request, files, skipped = prepare(question, options, client.settings)
     out = Path(given) if (given := options.get("out")) else None
-    if out and out.exists() and any(out.samefile(each) for each in _named_files(options)):
+    if out and out.exists() and any(out.samefile(each) for each in named_files(options)):
         raise UsageError(f"The report would replace the source {one_line(str(out))}. Name another.")
     folder = options.get("folder", ".")
     place = None
@@ -151,7 +155,7 @@ def _given(options: Options) -> list[str | Path]:
     return given
 
 
-def _named_files(options: Options) -> list[Path]:
+def named_files(options: Options) -> list[Path]:
     return [each for each in _given(options) if isinstance(each, Path)]
 
 

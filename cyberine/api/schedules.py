@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from cyberine.api.client import Client
-from cyberine.api.research import Options, _named_files, prepare
+from cyberine.api.research import Options, named_files, prepare
 from cyberine.errors import Unreachable, UsageError
 from cyberine.records import Record
 from cyberine.research.request import DepthName
@@ -126,7 +126,7 @@ def checked(spec: ScheduleSpec, client: Client) -> Schedule:
         exclude_sites=spec.exclude_sites,
         since=spec.since,
     )
-    paths = tuple(path.absolute() for path in _named_files(options))
+    paths = tuple(path.absolute() for path in named_files(options))
     if paths and not client.embedded:
         raise UsageError(
             f"A cluster's schedule cannot use the local source {one_line(str(paths[0]))}, "

@@ -1,6 +1,7 @@
 """The two model calls that a follow-up adds to research: what is meant, and whether it is met."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -9,6 +10,7 @@ from cyberine.asking.recall import leans
 from cyberine.evidence.words import content_words
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt, Prompts
+from cyberine.llm.schemas import at_most
 from cyberine.llm.tokens import count_tokens
 from cyberine.research.plan import Planned, Text
 from cyberine.research.result import Claim, Plan
@@ -21,11 +23,11 @@ _QUERY_WORDS = 20
 
 class Rewriting(BaseModel):
     question: Text
-    queries: list[Text] = Field(min_length=1, json_schema_extra={"maxItems": _MOST_QUERIES})
+    queries: Annotated[list[Text], at_most(_MOST_QUERIES)] = Field(min_length=1)
 
 
 class Answering(BaseModel):
-    claims: list[int] = Field(json_schema_extra={"maxItems": 5})
+    claims: Annotated[list[int], at_most(5)]
 
 
 def rewrite(models: Models, request: AskRequest) -> Planned:

@@ -1,14 +1,16 @@
 """From the document's sentences to claims that can be checked one at a time."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from cyberine.checking.draft import Draft, Sentence
 from cyberine.checking.model import Assertion
 from cyberine.errors import Failure, attempt
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompts
+from cyberine.llm.schemas import at_most
 from cyberine.llm.tokens import count_tokens
 from cyberine.records import Record
 from cyberine.research.wording import clean, distinct, figures
@@ -28,7 +30,7 @@ class _Claim(BaseModel):
 
 
 class Splitting(BaseModel):
-    claims: list[_Claim] = Field(json_schema_extra={"maxItems": _CLAIMS_A_BATCH})
+    claims: Annotated[list[_Claim], at_most(_CLAIMS_A_BATCH)]
 
 
 class Split(Record):

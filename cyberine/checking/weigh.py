@@ -5,9 +5,9 @@ claim and its denial go before the skeptics apart, each with the quotes that a m
 """
 
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from cyberine.checking.split import PROMPTS
 from cyberine.evidence.corpus import Corpus
@@ -15,6 +15,7 @@ from cyberine.evidence.independence import Independence
 from cyberine.evidence.source import Passage, Source
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt
+from cyberine.llm.schemas import at_most
 from cyberine.records import Record
 from cyberine.report.model import Evidence
 from cyberine.research.excerpts import Excerpts
@@ -29,8 +30,8 @@ _MOST_SENTENCES = 12
 
 class Stance(BaseModel):
     # A small model repeats itself to its token limit unless the schema ends the list.
-    supports: list[int] = Field(json_schema_extra={"maxItems": _MOST_SENTENCES})
-    contradicts: list[int] = Field(json_schema_extra={"maxItems": _MOST_SENTENCES})
+    supports: Annotated[list[int], at_most(_MOST_SENTENCES)]
+    contradicts: Annotated[list[int], at_most(_MOST_SENTENCES)]
 
 
 class Weighed(Record):

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cyberine.cli.frame import client, command, dollars, group
+from cyberine.cli.frame import client, command, group
+from cyberine.text import dollars
 
 app = group()
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from cyberine.api.coding import Applied, Race
 from cyberine.cli.following import cost_of
-from cyberine.cli.frame import dollars, out, out_fields, out_table, tell
+from cyberine.cli.frame import out, out_fields, out_table, tell
 from cyberine.coding import patches
 from cyberine.coding.model import Candidate, Step, Verification
 from cyberine.coding.patches import FileStat
-from cyberine.text import counted, one_line
+from cyberine.text import counted, dollars, one_line
 
 _FILES_SHOWN = 40
 _LINES_SHOWN = 8

@@ -10,10 +10,10 @@ from typing import Any, NoReturn, Protocol, cast
 import typer
 
 from cyberine.api.run import RunHandle
-from cyberine.cli.frame import dollars, out_json, tell
+from cyberine.cli.frame import out_json, tell
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.model import Event
-from cyberine.text import one_line
+from cyberine.text import dollars, one_line
 
 INTERRUPTED = 130
 _FATES = ("verified", "dropped", "unchecked")

@@ -95,9 +95,3 @@ def out_table(rows: Iterable[Iterable[object]], indent: str = "") -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         out(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def dollars(cost: float | None) -> str:
-    return (
-        "unknown" if cost is None else f"${cost:.2f}" if cost >= 1 or not cost else f"${cost:.4f}"
-    )

@@ -11,7 +11,6 @@ from cyberine.cli.frame import (
     RunId,
     client,
     command,
-    dollars,
     group,
     out,
     out_fields,
@@ -19,7 +18,7 @@ from cyberine.cli.frame import (
     out_table,
     tell,
 )
-from cyberine.text import one_line
+from cyberine.text import dollars, one_line
 
 app = group()
 

@@ -18,7 +18,6 @@ from cyberine.cli.frame import (
     Sites,
     client,
     command,
-    dollars,
     group,
     out,
     out_fields,
@@ -27,7 +26,7 @@ from cyberine.cli.frame import (
 )
 from cyberine.cli.research import AlsoWeb, DepthOption, Sources
 from cyberine.errors import UsageError
-from cyberine.text import counted
+from cyberine.text import counted, dollars
 
 if TYPE_CHECKING:
     from cyberine.api.schedules import ScheduleInfo

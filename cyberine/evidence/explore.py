@@ -35,15 +35,15 @@ _KNOWN = 0.15
 _QUALIFIER = re.compile(r"[(,]| [-–—|] ")
 
 
-def best_passages(corpus: Corpus, question: str, limit: int, *, hops: bool = True) -> list[Hit]:
+def best_passages(corpus: Corpus, question: str, limit: int) -> list[Hit]:
     """The passages that answer the question, best first.
 
-    With `hops`, a passage that shares a name with one of the best and supplies what that one lacks
+    A passage that shares a name with one of the best and supplies what that one lacks
     rises to just below it. So the first hit never changes, and a complete answer draws in little.
     """
     hits = corpus.search(question, max(limit, 10), shortlist=_SHORTLIST)
     query = Query(question, corpus.bm25)
-    for seed in hits[: _SEEDS if hops else 0]:
+    for seed in hits[:_SEEDS]:
         hits += islice(_hops(corpus, query, seed), _HOPS_A_SEED)
     chosen = Selection(limit)
     chosen.offer(hits)

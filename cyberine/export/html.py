@@ -9,11 +9,11 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from cyberine.export.casefile import Casefile, dollars, duration, openable, tally
+from cyberine.export.casefile import Casefile, duration, openable, tally
 from cyberine.report.labels import labels
 from cyberine.report.markdown import THIN, short_quote, whereabouts
 from cyberine.report.model import shown_address
-from cyberine.text import counted, one_line, printable
+from cyberine.text import counted, dollars, one_line, printable
 from cyberine.web.urls import quote_link
 
 _PACKAGE = "cyberine.export"

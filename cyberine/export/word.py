@@ -14,10 +14,10 @@ from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 from lxml.etree import _Element
 
-from cyberine.export.casefile import Casefile, dollars, openable, tally
+from cyberine.export.casefile import Casefile, openable, tally
 from cyberine.report.markdown import THIN, short_quote, whereabouts
 from cyberine.report.model import Citation, Figure, Line, Section
-from cyberine.text import one_line, printable
+from cyberine.text import dollars, one_line, printable
 
 _LINK = RGBColor(0x1B, 0x5E, 0x8C)
 _LONGEST_PROPERTY = 255

@@ -4,10 +4,18 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 _NAMED = ("properties", "$defs")
 _NESTED = ("items", "prefixItems", "anyOf", "allOf", "oneOf", "additionalProperties")
+
+
+def at_most(items: int) -> Any:
+    """For `Annotated`: a bound on a list that the endpoint is told and a reply is not refused for.
+
+    Without one, a small model repeats itself until its tokens run out.
+    """
+    return Field(json_schema_extra={"maxItems": items})
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,6 @@ import threading
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator
-from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import Any
 
@@ -24,6 +23,7 @@ from cyberine.llm.faults import Fault, Kind, classify
 from cyberine.llm.messages import Completion, Request, ToolCall
 from cyberine.llm.tokens import count_tokens
 from cyberine.settings import prepare_litellm
+from cyberine.web.http import retry_after
 
 prepare_litellm()
 
@@ -208,12 +208,5 @@ def _fault(error: BaseException) -> Fault:
     status = getattr(error, "status_code", None) or 500
     message = _WRAPPING.sub("", str(error))
     headers = getattr(error, "litellm_response_headers", None) or {}
-    wait = _seconds(headers.get("retry-after", ""))
+    wait = retry_after(headers.get("retry-after")) or 0
     return Fault(classify(status, message), f"{status} {message}", wait)
-
-
-def _seconds(retry_after: str) -> float:
-    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
-        return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(0, mktime_tz(date) - time.time()) if date else 0

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt
+from cyberine.llm.schemas import at_most
 from cyberine.records import Record
 from cyberine.report.model import Evidence
 from cyberine.research.excerpts import PROMPTS, Excerpts
@@ -48,18 +49,18 @@ class Extracted(Record):
 
 class _Claim(BaseModel):
     claim: str
-    sentences: list[int] = Field(min_length=1)
+    sentences: Annotated[list[int], at_most(_MOST_SENTENCES)] = Field(min_length=1)
     basis: Basis = "fact"
 
 
 class _Finding(BaseModel):
-    claims: list[_Claim] = Field(min_length=1)
+    claims: Annotated[list[_Claim], at_most(3)] = Field(min_length=1)
 
 
 class Extraction(BaseModel):
-    findings: list[_Finding]
-    gaps: list[str] = Field(default_factory=list)
-    queries: list[Text] = Field(default_factory=list)
+    findings: Annotated[list[_Finding], at_most(3)]
+    gaps: Annotated[list[str], at_most(2)] = Field(default_factory=list)
+    queries: Annotated[list[Text], at_most(4)] = Field(default_factory=list)
 
 
 def extract(
@@ -89,14 +90,21 @@ def extract(
     reader = models.roster.reader()
     answer = models.ask(reader, prompt, Extraction, name=f"extract/{track}", max_tokens=1200)
     shown, reply = excerpts(answer.room), answer.value
-    findings = [
-        tuple(filter(None, (_candidate(claim, shown) for claim in finding.claims[:_MOST_CLAIMS])))
-        for finding in reply.findings[:_MOST_FINDINGS]
-    ]
+    instructions = prompt(answer.room).system.lower()
+
+    def is_own(text: str) -> bool:
+        """A small model may hand the instructions back as its answer."""
+        return len(text) < 20 or text.lower().rstrip(".") not in instructions
+
+    def candidates(finding: _Finding) -> tuple[Candidate, ...]:
+        own = (claim for claim in finding.claims[:_MOST_CLAIMS] if is_own(claim.claim))
+        return tuple(filter(None, (_candidate(claim, shown) for claim in own)))
+
+    findings = [candidates(finding) for finding in reply.findings[:_MOST_FINDINGS]]
     return Extracted(
         findings=tuple(filter(None, findings)),
-        gaps=tuple(distinct(clean(gap, 200) for gap in reply.gaps)[:3]),
-        queries=tuple(distinct(clean(query, 200) for query in reply.queries)),
+        gaps=tuple(distinct(clean(gap, 200) for gap in filter(is_own, reply.gaps))[:3]),
+        queries=tuple(distinct(clean(query, 200) for query in filter(is_own, reply.queries))),
         seen=tuple(passage.url for passage in shown.passages),
         notes=answer.notes,
         seconds=answer.seconds,

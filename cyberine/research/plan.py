@@ -12,6 +12,7 @@ from cyberine.errors import Failure
 from cyberine.evidence.words import content_words, count_words, language_of
 from cyberine.llm.door import Models
 from cyberine.llm.roster import Member, Roster
+from cyberine.llm.schemas import at_most
 from cyberine.records import Record
 from cyberine.research.excerpts import PROMPTS
 from cyberine.research.request import Complexity, Request
@@ -46,14 +47,16 @@ class Choice(BaseModel):
 
 @cache
 def _framing(angles: tuple[str, ...]) -> type[Any]:
-    lists: dict[str, Any] = dict.fromkeys(angles, (list[Text], Field(min_length=1)))
+    lists: dict[str, Any] = dict.fromkeys(
+        angles, (Annotated[list[Text], at_most(2)], Field(min_length=1))
+    )
     return create_model(
         "Framing",
         core=(Text, ...),
         scope=(str, ...),
         complexity=(Complexity, ...),
-        options=(list[str], ...),
-        criteria=(list[str], ...),
+        options=(Annotated[list[str], at_most(8)], ...),
+        criteria=(Annotated[list[str], at_most(6)], ...),
         queries=(create_model("Queries", **lists), ...),
     )
 

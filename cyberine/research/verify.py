@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
 from cyberine.evidence.words import overlap
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt
+from cyberine.llm.schemas import at_most
 from cyberine.llm.tokens import count_tokens
 from cyberine.records import Record
 from cyberine.report.model import Evidence
@@ -41,8 +42,8 @@ class _Verdict(BaseModel):
     reason: str
     verdict: Literal["uphold", "refute"]
     caveat: str | None = None
-    supports: list[int] = Field(default_factory=list)
-    contradicts: list[int] = Field(default_factory=list)
+    supports: Annotated[list[int], at_most(6)] = Field(default_factory=list)
+    contradicts: Annotated[list[int], at_most(6)] = Field(default_factory=list)
 
 
 @cache

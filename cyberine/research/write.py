@@ -1,12 +1,13 @@
 """The one model call that writes the report from the surviving claims."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt
+from cyberine.llm.schemas import at_most
 from cyberine.llm.tokens import count_tokens
 from cyberine.research.excerpts import PROMPTS
 from cyberine.research.result import Claim, Plan
@@ -16,20 +17,20 @@ _CLAIM_OVERHEAD = 15
 
 class Statement(BaseModel):
     text: str
-    claims: list[int]
+    claims: Annotated[list[int], at_most(6)]
     """Numbered from 1, in the order that they were given."""
 
 
 class Part(BaseModel):
     heading: str
-    statements: list[Statement]
+    statements: Annotated[list[Statement], at_most(10)]
 
 
 class Writing(BaseModel):
-    answer: list[Statement] = Field(min_length=1)
-    recommendation: list[Statement] = Field(default_factory=list)
-    sections: list[Part] = Field(default_factory=list)
-    gaps: list[str] = Field(default_factory=list)
+    answer: Annotated[list[Statement], at_most(3)] = Field(min_length=1)
+    recommendation: Annotated[list[Statement], at_most(2)] = Field(default_factory=list)
+    sections: Annotated[list[Part], at_most(5)] = Field(default_factory=list)
+    gaps: Annotated[list[str], at_most(4)] = Field(default_factory=list)
 
 
 class Cell(Statement):
@@ -38,7 +39,7 @@ class Cell(Statement):
 
 
 class Comparison(Writing):
-    table: list[Cell] = Field(default_factory=list)
+    table: Annotated[list[Cell], at_most(48)] = Field(default_factory=list)
 
 
 class Written(NamedTuple):

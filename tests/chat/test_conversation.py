@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from cyberine.chat.conversation import MOST_TURNS, trimmed
 from cyberine.chat.session import Session
 from cyberine.cli.following import view
-from cyberine.cli.frame import dollars
 from cyberine.llm.tokens import count_tokens
+from cyberine.text import dollars
 from support.model import Message, error, schema_name
 from support.racing import TASK, fixer, small_repository
 from support.researcher import Researcher

@@ -27,7 +27,7 @@ def urls(hits):
 
 def test_a_name_leads_to_the_second_passage(corpus):
     assert urls(best_passages(corpus, QUESTION, 2)) == ["loom", "town"]
-    assert "town" not in urls(best_passages(corpus, QUESTION, 4, hops=False))
+    assert "town" not in urls(corpus.search(QUESTION, 4))
 
 
 def test_a_complete_answer_draws_in_nothing(corpus):
@@ -56,5 +56,5 @@ def test_with_no_hits_there_are_still_queries(question):
 def test_any_question_is_safe(source, question, texts):
     corpus = Corpus([source(f"u{n}", f"{question} {t}", title=t) for n, t in enumerate(texts)])
     hits = best_passages(corpus, question, 3)
-    assert hits[:1] == best_passages(corpus, question, 1, hops=False)
+    assert hits[:1] == corpus.search(question, 1, shortlist=99)
     assert all(query.strip() for query in follow_ups(question, hits, []))
