@@ -1,7 +1,8 @@
 # The image of every Cyberine service in docker-compose.yml. Build it from the repository's root.
 FROM python:3.11-slim AS build
 COPY . /source
-RUN python -m venv /opt/cyberine && /opt/cyberine/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/cyberine && /opt/cyberine/bin/pip install --no-cache-dir \
+    --constraint /source/constraints.txt /source
 
 FROM python:3.11-slim
 COPY --from=build /opt/cyberine /opt/cyberine

@@ -8,6 +8,7 @@ from cyberine.api.client import Client
 from cyberine.api.engine import engine_status
 from cyberine.api.fleet import list_fleet
 from cyberine.api.tools import Tools
+from cyberine.coding.sandbox import choose_sandbox
 from cyberine.errors import CyberineError
 from cyberine.llm.roster import Roster
 from cyberine.records import Record
@@ -88,6 +89,10 @@ def _fleet(client: Client) -> Iterator[_Line]:
     settings = client.settings
     enabled = [entry.id for entry in list_fleet(settings) if entry.enabled]
     yield "OK", "enabled", ", ".join(enabled) or f"none; {settings.fleet_file} is optional"
+    try:
+        yield "OK", "sandbox", choose_sandbox(settings, settings.choices).kind
+    except CyberineError as error:
+        yield "WARN", "sandbox", f"Only coding races need one. {error}"
     path = settings.environ.get("PATH", "")
     for worker in settings.choices.workers:
         if worker.enabled and worker.command and not shutil.which(worker.command[0], path=path):

@@ -7,12 +7,11 @@ from typing import TypeVar
 
 from cyberine.api.client import Client
 from cyberine.api.tools import Tools
-from cyberine.coding.loop import fitted
 from cyberine.errors import Failure, UsageError
 from cyberine.llm.door import Message, Models, ToolCall, Turn
+from cyberine.llm.history import fitted, size_of
 from cyberine.llm.prompts import Prompts, untrusted
 from cyberine.llm.roster import Roster
-from cyberine.llm.tokens import count_tokens
 from cyberine.runs.commons import RedisCommons
 from cyberine.search.model import SearchResult
 from cyberine.stores import Charge, Meter
@@ -103,12 +102,12 @@ class Conversation:
         reply_tokens = min(_REPLY_TOKENS, context // 4)
         prompt = PROMPTS.render("chat")
         system = {"role": "system", "content": prompt.system}
-        room = context - reply_tokens - _size([system, *self._tools])
-        if _size(text) > room:
+        room = context - reply_tokens - size_of([system, *self._tools])
+        if size_of(text) > room:
             raise UsageError(
                 f"That is too long for {member.model}, which has room for {room:,} tokens."
             )
-        news = self._news if _size(self._news + text) < room else ""
+        news = self._news if size_of(self._news + text) < room else ""
         exchange: list[Message] = [{"role": "user", "content": news + text}]
         said: list[str] = []
 
@@ -175,15 +174,11 @@ def _use(web: _Web, call: ToolCall) -> str:
 def trimmed(earlier: list[list[Message]], current: list[Message], room: int) -> list[Message]:
     """The latest exchanges that fit in `room` tokens. Each stays whole, or loses only its tools."""
     messages = fitted(current, room)
-    room -= sum(map(_size, messages))
+    room -= sum(map(size_of, messages))
     for exchange in reversed(earlier):
         # One large page should not cost the user the rest of the conversation.
-        kept = exchange if _size(exchange) <= room // 2 else [exchange[0], exchange[-1]]
-        if (room := room - _size(kept)) < 0:
+        kept = exchange if size_of(exchange) <= room // 2 else [exchange[0], exchange[-1]]
+        if (room := room - size_of(kept)) < 0:
             break
         messages = kept + messages
     return messages
-
-
-def _size(value: object) -> int:
-    return count_tokens(json.dumps(value, ensure_ascii=False))

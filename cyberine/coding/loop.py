@@ -5,7 +5,6 @@ crash the loop comes back to the same conversation and the same files without ru
 """
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from cyberine.coding.arena import Arena, Clock
@@ -15,7 +14,7 @@ from cyberine.coding.tools import FILE_TOOLS, FileTools
 from cyberine.coding.worktree import Worktree
 from cyberine.errors import Failure
 from cyberine.llm.door import Message, ToolCall, Turn
-from cyberine.llm.tokens import count_tokens
+from cyberine.llm.history import FORGOTTEN, fitted, size_of
 from cyberine.stores import Meter
 from cyberine.tools.for_models import WEB_TOOLS, call_web_tool
 
@@ -23,7 +22,6 @@ _REPLY_TOKENS = 8000
 _OUTPUT_CHARACTERS = 20_000
 _TEXT_STEPS = 20
 _TOOLS = (*FILE_TOOLS, *WEB_TOOLS)
-_FORGOTTEN = "[left out for lack of room]"
 
 
 class Effect(Binary):
@@ -92,7 +90,7 @@ class Loop:
         reply_tokens = min(_REPLY_TOKENS, self._context // 4)
         turn = self._arena.models.converse(
             self._member,
-            fitted(self._messages, self._context - reply_tokens - _size(_TOOLS)),
+            fitted(self._messages, self._context - reply_tokens - size_of(_TOOLS)),
             _TOOLS,
             name=heat.name(self._entrant.id, number),
             max_tokens=reply_tokens,
@@ -133,27 +131,6 @@ class Loop:
         return effect.output
 
 
-def fitted(messages: Sequence[Message], room: int) -> list[Message]:
-    """The conversation within `room` tokens: old output goes first, then whole old turns."""
-    kept, excess = list(messages), sum(map(_size, messages)) - room
-    turns = [index for index, message in enumerate(kept) if message["role"] == "assistant"]
-    for index in range(turns[-1] if turns else 0):
-        if excess > 0 and kept[index]["role"] == "tool":
-            shorter = {**kept[index], "content": _FORGOTTEN}
-            excess -= _size(kept[index]) - _size(shorter)
-            kept[index] = shorter
-    resume = turns[0] if turns else 0
-    for following in turns[1:]:
-        if excess > 0:
-            excess -= sum(map(_size, kept[resume:following]))
-            resume = following
-    return kept[: turns[0]] + kept[resume:] if turns else kept
-
-
-def _size(value: object) -> int:
-    return count_tokens(json.dumps(value, ensure_ascii=False))
-
-
 def _cut(text: str, limit: int) -> str:
     half = limit // 2
-    return text if len(text) <= limit else f"{text[:half]}\n{_FORGOTTEN}\n{text[-half:]}"
+    return text if len(text) <= limit else f"{text[:half]}\n{FORGOTTEN}\n{text[-half:]}"

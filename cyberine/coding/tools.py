@@ -12,29 +12,23 @@ from cyberine.coding.sandbox import Sandbox
 from cyberine.coding.worktree import Worktree
 from cyberine.errors import Failure
 from cyberine.text import printable
+from cyberine.tools.for_models import tool
 
 COMMAND_SECONDS = 300
 _LINES = 400
 _FILE_BYTES = 5_000_000
 
 
-def _tool(name: str, description: str, required: int, **types: str) -> dict[str, Any]:
-    properties = {argument: {"type": kind} for argument, kind in types.items()}
-    parameters = {"type": "object", "properties": properties, "required": list(types)[:required]}
-    function = {"name": name, "description": description, "parameters": parameters}
-    return {"type": "function", "function": function}
-
-
 FILE_TOOLS = (
-    _tool("shell", "Run a shell command. Gives its exit code and output.", 1, command="string"),
-    _tool(
+    tool("shell", "Run a shell command. Gives its exit code and output.", 1, command="string"),
+    tool(
         "read",
         f"Read up to {_LINES} numbered lines of a file, from line `start`.",
         1,
         path="string",
         start="integer",
     ),
-    _tool(
+    tool(
         "edit",
         "Replace the text `old`, which must occur exactly once in the file, with `new`. "
         "Without `old`, write `new` as the whole file.",

@@ -141,7 +141,7 @@ def _among(words: list[str], wanted: Set[str]) -> list[str]:
 def _new_names(passage: Passage, asked: Set[str]) -> list[str]:
     """The names that the question lacks, from the sentences nearest to it first."""
     sentences = [passage.text[start:end] for start, end in passage.sentences()]
-    sentences.sort(key=lambda sentence: -len(asked.intersection(terms(sentence))))
+    sentences.sort(key=lambda sentence: -len(asked & set(terms(sentence))))
     names = [name for sentence in sentences for name in names_in(sentence)]
     return [name for name in dict.fromkeys(names[:_MOST_NAMES]) if not content_terms(name) <= asked]
 

@@ -88,7 +88,3 @@ def openable(url: str) -> bool:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
-
-
-def dollars(cost: float | None) -> str:
-    return "unknown" if cost is None else f"${cost:.{4 if 0 < cost < 1 else 2}f}"

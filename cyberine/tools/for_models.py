@@ -15,16 +15,17 @@ class WebTools(Protocol):
     def fetch_url(self, url: str) -> Fetched: ...
 
 
-def _tool(name: str, description: str, argument: str) -> dict[str, Any]:
-    properties = {argument: {"type": "string"}}
-    parameters = {"type": "object", "properties": properties, "required": [argument]}
+def tool(name: str, description: str, required: int, **types: str) -> dict[str, Any]:
+    """A tool as a model is told of it. The first `required` of its arguments are needed."""
+    properties = {argument: {"type": kind} for argument, kind in types.items()}
+    parameters = {"type": "object", "properties": properties, "required": list(types)[:required]}
     function = {"name": name, "description": description, "parameters": parameters}
     return {"type": "function", "function": function}
 
 
 WEB_TOOLS = (
-    _tool("web_search", "Search the web. Gives titles, URLs and snippets.", "query"),
-    _tool("fetch_url", "Read the text of a web page or PDF.", "url"),
+    tool("web_search", "Search the web. Gives titles, URLs and snippets.", 1, query="string"),
+    tool("fetch_url", "Read the text of a web page or PDF.", 1, url="string"),
 )
 
 

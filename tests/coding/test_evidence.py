@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from cyberine.coding import tampering
 from cyberine.coding.decision import decide
-from cyberine.coding.loop import fitted
 from cyberine.coding.model import Attempt, Entrant, Heat, Verdict, Verification
 from cyberine.coding.patches import changes
 from cyberine.fleet import Worker
+from cyberine.llm.history import fitted
 
 TESTS = (
     "def test_a():\n    assert f(1) == 1\n    assert f(2) == 4\n\ndef test_b():\n    assert g()\n"
