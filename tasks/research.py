@@ -23,7 +23,7 @@ def start(job: Job) -> Next:
     job.runtime.parsers.warm("cyberine.tools.parsing", "cyberine.documents.html")
     workflow = _workflow(job)
     workflow.announce()
-    if workflow.request.web:
+    if workflow.request.web and workflow.racers():
         scout(job).apply_async()  # Outside the chord, so that a slow page holds up nothing.
     reading = [read(job, reader=reader) for reader in readers(workflow.request)]
     return after([plan(job), *reading], spread(job))

@@ -61,8 +61,11 @@ class _Gist:
             return False
         if self.words == other.words:
             return bool(self.words) or self.text == other.text
-        shared = not self.quotes.isdisjoint(other.quotes)
-        return shared and overlap(self.text, other.text) >= _SAME_FROM_ONE_QUOTE
+        quoted = content_terms(" ".join(sorted(self.quotes & other.quotes)))
+        mine, theirs = set(self.words) & quoted, set(other.words) & quoted
+        # "X and Y support it" holds two claims: each has a word of it that the other lacks.
+        nested = bool(quoted) and (mine <= theirs or theirs <= mine)
+        return nested and overlap(self.text, other.text) >= _SAME_FROM_ONE_QUOTE
 
 
 def build_case(claims: Sequence[Candidate], corpus: Corpus, independence: Independence) -> Case:

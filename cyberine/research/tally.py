@@ -1,6 +1,7 @@
 """From the skeptics' votes to a claim's fate and confidence."""
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
@@ -18,6 +19,7 @@ _CURRENT_DAYS = 550
 _SAME_CAVEAT = 0.3
 _MOST_CAVEATS = 2
 _SAME_SUBJECT = 0.8
+_NUMBERED_NAME = re.compile(r"\b(?!(?:The|In|At|By|On|About) )(?:[A-Z]\w*|version) \d[\d.]*\b")
 _RANKS: dict[Confidence, int] = {"high": 0, "medium": 1, "low": 2, "unchecked": 3}
 
 
@@ -96,7 +98,8 @@ def with_conflicts(claims: Sequence[Claim]) -> list[Claim]:
     marked = list(claims)
     shapes = [(_subject(claim.claim), figures(claim.claim)) for claim in claims]
     for (a, (subject, these)), (b, (other, those)) in combinations(enumerate(shapes), 2):
-        alike = len(subject & other) >= _SAME_SUBJECT * len(subject | other) > 0
+        nested = subject <= other or other <= subject
+        alike = nested and len(subject & other) >= _SAME_SUBJECT * len(subject | other) > 0
         apart = claims[a].evidence[0].url != claims[b].evidence[0].url
         if alike and apart and len(these - those) == len(those - these) == 1:
             marked[a] = _contradicted(marked[a], claims[b].evidence[0])
@@ -105,7 +108,9 @@ def with_conflicts(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def _subject(text: str) -> set[str]:
-    return {term for term in content_terms(text) if not term[0].isdigit()}
+    """What it speaks of. The number in "Python 3.12" names a thing, and measures nothing."""
+    words = {term for term in content_terms(text) if not term[0].isdigit()}
+    return words | set(_NUMBERED_NAME.findall(text))
 
 
 def _contradicted(claim: Claim, rival: Evidence) -> Claim:

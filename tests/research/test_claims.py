@@ -15,13 +15,14 @@ from cyberine.research.extract import Candidate
 from cyberine.research.merge import merge
 from cyberine.research.request import DEPTHS
 from cyberine.research.result import Claim, Dropped, Vote
-from cyberine.research.tally import tally
+from cyberine.research.tally import tally, with_conflicts
 from cyberine.research.verify import Opinion
 from cyberine.research.wording import clean, figures
 
 WORDS = st.sampled_from(
     ["Dr.", "Lee", "paid", "$3.50.", "It", "rained!", "橋です。", "7|", "[2]", "#"]
 )
+QUOTE = "The Aster and Cedar engines beat the Birch engine by 5 seconds."
 PROSE = st.lists(WORDS, min_size=1, max_size=25).map(" ".join)
 
 
@@ -83,14 +84,15 @@ def test_figures_are_the_same_in_any_locale():
     ("second", "quote", "merged"),
     [
         ("The Aster engine beats the Birch engine by 5 seconds", "Elsewhere.", True),
-        ("By 5 seconds, the Aster engine beats Birch.", "Q", True),
+        ("By 5 seconds, the Aster engine beats Birch.", QUOTE, True),
+        ("The Cedar engine beats the Birch engine by 5 seconds.", QUOTE, False),
         ("The Birch engine beats the Aster engine by 5 seconds.", "Elsewhere.", False),
-        ("The Aster engine beats the Birch engine by 6 seconds.", "Q", False),
-        ("The Aster engine never beats the Birch engine by 5 seconds.", "Q", False),
+        ("The Aster engine beats the Birch engine by 6 seconds.", QUOTE, False),
+        ("The Aster engine never beats the Birch engine by 5 seconds.", QUOTE, False),
     ],
 )
 def test_only_the_same_claim_is_merged(second, quote, merged):
-    first = candidate("The Aster engine beats the Birch engine by 5 seconds.", "Q")
+    first = candidate("The Aster engine beats the Birch engine by 5 seconds.", QUOTE)
     findings = merge([[first], [candidate(second, quote, "https://b.test/")]])
     assert [len(finding[0].evidence) for finding in findings] == ([2] if merged else [1, 1])
 
@@ -134,6 +136,27 @@ def test_a_makers_current_page_settles_its_price_but_not_its_boast():
     assert fate("maker-fact") == ("high", None)
     assert fate("maker-fact", "2019-01-01") == ("medium", None)
     assert fate("maker-boast") == ("medium", "a.test")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "conflict"),
+    [
+        ("The Tarn bridge opened in 1931.", "The Tarn bridge was opened in 1932.", True),
+        ("Python 3.11 supports task groups.", "Python 3.12 supports task groups.", False),
+        ("In 2020 the town had 500 people.", "In 2021 the town had 520 people.", False),
+        (
+            "The minimum page size of a new SQLite database file on local disk is 512 bytes.",
+            "The maximum page size of a new SQLite database file on local disk is 65536 bytes.",
+            False,
+        ),
+    ],
+)
+def test_only_another_figure_for_the_same_thing_is_a_conflict(first, second, conflict):
+    claims = [
+        Claim(claim=text, confidence="high", evidence=(evidence(text, f"https://{n}.test"),))
+        for n, text in enumerate((first, second))
+    ]
+    assert [bool(claim.contradicted_by) for claim in with_conflicts(claims)] == [conflict] * 2
 
 
 BRIDGE = "The Tarn bridge is 412 metres long and rests on granite piers."
