@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 from celery import chord, shared_task, signature
 from celery.canvas import Signature
 from celery.exceptions import Ignore
+from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from cyberine.errors import CyberineError, Failure, Stopped, UsageError
@@ -163,7 +164,7 @@ def _perform(
         following = work(Job(runtime, run))
     except Stopped:
         raise Ignore from None
-    except RedisError as error:
+    except (RedisError, OperationalError) as error:  # The second is from sending a task.
         log.warning("Run %s waits for Redis: %s", run_id, error)  # The sweeper launches it again.
         raise Ignore from None
     except Exception as error:

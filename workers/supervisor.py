@@ -165,9 +165,9 @@ class Supervisor:
     def _cannot_start(self, worker: Daemon, *, had_started: bool) -> bool:
         """A worker that keeps exiting with an error fails its runs, which would wait for ever."""
         child = self.children.pop(worker.name, None)
-        if had_started:
+        if had_started or (child and child.wait() == 0):
             self._failed_starts[worker.name] = 0
-        elif child and child.wait() not in (0, -signal.SIGKILL, -signal.SIGTERM):
+        elif child and child.wait() not in (-signal.SIGKILL, -signal.SIGTERM):
             self._failed_starts[worker.name] += 1
         if self._failed_starts[worker.name] < _MOST_FAILED_STARTS:
             return False

@@ -146,7 +146,8 @@ def outcome(result):
     """All of a result that a fault must not change."""
     claims = [(each.claim, each.votes, each.confidence) for each in result.verified]
     dropped = [each.claim for each in result.dropped]
-    whole = (result.state, result.degradation_note, result.total_skeptic_calls, claims, dropped)
+    trouble = result.error or result.degradation_note
+    whole = (result.state, trouble, result.total_skeptic_calls, claims, dropped)
     return _VALLEY.sub("Tarn", repr(whole))
 
 

@@ -4,9 +4,14 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+from celery import Celery
+from celery.exceptions import Ignore
 from engine.rig import ask, family, outcome, pids, send
 
 from cyberine.runs import keys
+from cyberine.runs.runtime import Runtime
+from cyberine.tasks.job import _perform
 from support.product import is_alive, until
 from support.server import Reply
 from support.world import PAGES
@@ -138,3 +143,14 @@ def test_a_dropped_broker_connection_launches_runs_again(calm, engine, valleys, 
     until(lambda: run.status().epoch > epoch)
     gate.open()
     assert (outcome(run.wait(120)), valleys.tally(run)) == calm
+
+
+def test_a_task_that_cannot_be_sent_leaves_its_run_to_the_sweeper(steps, store, tmp_path):
+    def send_a_task(job):
+        with Celery(broker=f"redis+socket://{tmp_path}/gone", set_as_current=False) as app:
+            app.conf.broker_transport_options = {"max_retries": 0}
+            app.send_task("any", retry=False)
+
+    with pytest.raises(Ignore):
+        _perform(Runtime(steps._place, "test"), steps.run_id, 0, send_a_task)
+    assert store.get(steps.run_id).state == "running"
