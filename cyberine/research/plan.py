@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, StringConstraints, create_model
 
 from cyberine.errors import Failure
-from cyberine.evidence.words import content_words, count_words, language_of
+from cyberine.evidence.words import content_terms, content_words, count_words, language_of, overlap
 from cyberine.llm.door import Models
 from cyberine.llm.roster import Member, Roster
 from cyberine.llm.schemas import at_most
@@ -83,13 +83,19 @@ def draft(models: Models, request: Request, racer: int) -> Planned:
         options=tuple(distinct(clean(option, 60) for option in reply.options)[:8]),
         criteria=tuple(distinct(clean(criterion, 60) for criterion in reply.criteria)[:6]),
         queries={
-            angle: tuple(distinct(clean(query, 200) for query in queries)[:3] or [core])
+            angle: tuple(_searchable(queries, request.question)[:3] or [request.question])
             for angle, queries in reply.queries.model_dump().items()
         },
         planner=member.id,
         account=member.account,
     )
     return Planned(plan=plan, notes=answer.notes)
+
+
+def _searchable(queries: Sequence[str], question: str) -> list[str]:
+    """A weak model may answer the question here, and "Yes" finds nothing of use."""
+    cleaned = distinct(clean(query, 200) for query in queries)
+    return [each for each in cleaned if len(content_terms(each)) > 1 or overlap(each, question)]
 
 
 def judge(models: Models, request: Request, plans: Sequence[Plan], seat: int) -> int:

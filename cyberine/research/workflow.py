@@ -116,8 +116,8 @@ class Workflow:
             cast = [vote for vote in votes if isinstance(vote, int)]
             planned = planning.choose(self.request, self._drafts(), cast)
             plan = planned.plan
-            by = f"{plan.planner}, billed to {plan.account}" if plan.planner else "no model"
-            self._journal.say("plan", f"{plan.complexity} question; planned by {by}")
+            how = f"{plan.planner}, billed to {plan.account}" if plan.planner else "taken as asked"
+            self._journal.say("plan", f"{plan.complexity} question; {how}")
             return planned
 
         return self._journal.stage("plan", Planned, choose)

@@ -102,6 +102,20 @@ def test_thinking_fences_and_bad_queries_are_survived(ask, world):
     assert all(query.strip() not in ("", "a") for query in world.queries())
 
 
+def test_a_model_that_answers_in_place_of_searching_or_echoes_its_orders_is_ignored(ask, world):
+    def framing(request):
+        reply = Researcher().framing(request)
+        return reply | {"queries": {angle: ["Yes", "No"] for angle in reply["queries"]}}
+
+    echo = {"claim": "One short fact that stands alone and names its subject.", "sentences": [1]}
+    world.model = Researcher(
+        framing=framing, extraction=lambda _: {"findings": [{"claims": [echo]}]}
+    )
+    result = ask()
+    assert set(world.queries()) == {QUESTION}
+    assert (result.verified, "no usable claim" in result.degradation_note) == ((), True)
+
+
 def test_a_small_context_gets_fewer_excerpts(ask, world):
     filler = [
         f"Lamp {n} of the Tarn Valley bridge was cast by foundry {n * 7} " + "in bronze " * 40 + "."
@@ -162,7 +176,7 @@ def test_a_failed_search_does_not_look_like_nothing_found(ask, product, world):
     with Server({"/search": {"answers": []}}) as broken:
         result = ask(client=product.client(CYBERINE_SEARXNG_URLS=broken.url))
     assert not result.has_evidence
-    assert "The search failed" in result.markdown
+    assert "No search was answered" in result.markdown
     assert "4 of 4 searches failed" in result.degradation_note
 
 
