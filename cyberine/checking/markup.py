@@ -6,16 +6,15 @@ from contextlib import suppress
 from urllib.parse import unquote, urljoin
 
 from lxml import etree
-from markdown_it import MarkdownIt
-from w3lib.encoding import html_to_unicode
 
 from cyberine.checking.marks import Marks
 from cyberine.documents.blocks import fold
 from cyberine.documents.html import read_html
+from cyberine.documents.markdown import rendered, split_front_matter
 from cyberine.documents.markup import as_blocks, read_pieces
 from cyberine.documents.model import Block, Raw
-from cyberine.documents.tree import Element, drop, drop_unseen, read_tree, text_of
-from cyberine.text import decode
+from cyberine.documents.parse import decoded, decoded_html
+from cyberine.documents.tree import Element, drop, read_tree, text_of
 
 # CommonMark has no footnotes, and would read `[1][2]` as one link once `[2]:` is defined.
 _NOTE_DEFINITION = re.compile(r"^ {0,3}\[(\^[^\]\s]+|\d+)\]:", re.MULTILINE)
@@ -26,27 +25,15 @@ _NOTE_TAGS = ("li", "p", "aside", "div", "dd")
 _LONGEST_NOTE = 2000
 
 
-class _Renderer(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """No browser gets this HTML, and a `file:` link must be seen to be named as unread."""
-        return True
-
-
-_RENDERER = _Renderer("commonmark").enable("table")
-
-
 def marked_markdown(raw: Raw, marks: Marks) -> list[Block]:
-    text = _NOTE_DEFINITION.sub(r"\n\\[\1\\]:", decode(raw.data))
-    markup = f"<body>{_RENDERER.render(text)}"
-    tree = read_tree(markup)
-    drop_unseen(tree, markup)
+    _, body = split_front_matter(decoded(raw))
+    tree = rendered(_NOTE_DEFINITION.sub(r"\n\\[\1\\]:", body))
     _mark(tree, raw.url, marks)
     return as_blocks(read_pieces(tree))
 
 
 def marked_html(raw: Raw, marks: Marks) -> list[Block]:
-    _, markup = html_to_unicode(raw.content_type, raw.data)
-    tree = read_tree(markup if "\ufffd" not in markup else decode(raw.data))
+    tree = read_tree(decoded_html(raw))
     _mark(tree, raw.url, marks)
     return read_html(raw.url, etree.tostring(tree, encoding="unicode", method="html")).blocks
 

@@ -10,7 +10,7 @@ from cyberine.documents.blocks import fold
 from cyberine.documents.dates import date_in
 from cyberine.documents.markup import Piece, as_blocks, read_pieces
 from cyberine.documents.model import Document
-from cyberine.documents.tree import drop_unseen, read_tree
+from cyberine.documents.tree import Element, drop_unseen, read_tree
 
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(?=[\w-]+\s*[:=])(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S
@@ -24,13 +24,8 @@ _INLINE_TAG = re.compile(
 
 
 def read_markdown(url: str, text: str) -> Document:
-    fields: dict[str, str] = {}
-    if front := _FRONT_MATTER.match(text):
-        fields = {key.lower(): fold(value).strip("\"'") for key, value in _FIELD.findall(front[2])}
-        text = text[front.end() :]
-    markup = f"<body>{_RENDERER.render(text)}"
-    tree = read_tree(markup)
-    drop_unseen(tree, markup)
+    fields, body = split_front_matter(text)
+    tree = rendered(body)
     dates = (date_in(fields.get(name, "")) for name in _DATE_FIELDS)
     return Document.model_construct(
         url=url,
@@ -38,6 +33,20 @@ def read_markdown(url: str, text: str) -> Document:
         blocks=as_blocks(piece for piece in read_pieces(tree) if not _is_contents_entry(piece)),
         date=next(filter(None, dates), None),
     )
+
+
+def split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    if not (front := _FRONT_MATTER.match(text)):
+        return {}, text
+    fields = {key.lower(): fold(value).strip("\"'") for key, value in _FIELD.findall(front[2])}
+    return fields, text[front.end() :]
+
+
+def rendered(text: str) -> Element:
+    markup = f"<body>{_RENDERER.render(text)}"
+    tree = read_tree(markup)
+    drop_unseen(tree, markup)
+    return tree
 
 
 def _is_contents_entry(piece: Piece) -> bool:
@@ -51,5 +60,11 @@ def _inline_html(_renderer: object, tokens: list[Token], index: int, *_: object)
     return source if _INLINE_TAG.match(source) else html.escape(source)
 
 
-_RENDERER = MarkdownIt("commonmark").enable("table")
+class _Renderer(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """No browser gets this HTML, and a `file:` link is a link like any other."""
+        return True
+
+
+_RENDERER = _Renderer("commonmark").enable("table")
 _RENDERER.add_render_rule("html_inline", _inline_html)

@@ -45,22 +45,26 @@ def _read(raw: Raw, name: str) -> Document:
         case "html":
             from cyberine.documents.html import read_html
 
-            return read_html(raw.url, _text(raw, html_body_declared_encoding(raw.data)))
+            return read_html(raw.url, decoded_html(raw))
         case "markdown":
             from cyberine.documents.markdown import read_markdown
 
-            return read_markdown(raw.url, _text(raw))
+            return read_markdown(raw.url, decoded(raw))
         case "table":
             from cyberine.documents.plain import read_table
 
-            return read_table(raw.url, _text(raw))
+            return read_table(raw.url, decoded(raw))
         case "text":
             from cyberine.documents.plain import read_plain
 
-            return read_plain(raw.url, _text(raw))
+            return read_plain(raw.url, decoded(raw))
 
 
-def _text(raw: Raw, meta_charset: str | None = None) -> str:
+def decoded_html(raw: Raw) -> str:
+    return decoded(raw, html_body_declared_encoding(raw.data))
+
+
+def decoded(raw: Raw, meta_charset: str | None = None) -> str:
     """Decoded as a browser would where a charset is declared, with Unix line ends."""
     declared = http_content_type_encoding(raw.content_type) or meta_charset
     text = html_to_unicode(raw.content_type, raw.data)[1] if declared else decode(raw.data)

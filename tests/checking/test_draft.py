@@ -136,3 +136,9 @@ def test_no_mark_is_left_and_every_citation_is_a_link(pieces):
         for sentence in draft.sentences:
             assert not MARK.search(sentence.text + sentence.context)
             assert set(sentence.cites) <= set(draft.links)
+
+
+def test_words_in_angle_brackets_stay_and_front_matter_goes():
+    front = "+++\r\ntitle = 'Notes on the new parser'\r\n+++\r\n"
+    text = "The call returns a List<T> for each --out <file> given."
+    assert cited("a.md", f"{front}{text} <{A}>") == [(text, (A,))]
