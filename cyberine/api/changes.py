@@ -9,13 +9,14 @@ from cyberine.api.run import RunHandle, open_run
 from cyberine.changes.compare import compare, first_look
 from cyberine.changes.model import CHANGES_JSON, Changes
 from cyberine.changes.recheck import whole_text
-from cyberine.changes.watch import Sighting, picked_texts, says_missing, troubles
+from cyberine.changes.watch import Sighting, picked_texts, troubles
 from cyberine.errors import UsageError
 from cyberine.research.dossier import checksum
 from cyberine.research.result import EVIDENCE, Findings, KeptEvidence
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.readings import addresses_listed, files_read, pages_read
 from cyberine.runs.store import RESULT
+from cyberine.web.http import says_missing
 from cyberine.web.urls import canonical
 
 __all__ = ["Changes", "changes_of", "diff"]

@@ -13,7 +13,6 @@ from cyberine.changes.watch import (
     Text,
     Watch,
     picked_texts,
-    says_missing,
     troubles,
 )
 from cyberine.errors import Failure
@@ -22,6 +21,7 @@ from cyberine.research.dossier import Dossier, checksum
 from cyberine.research.request import Request
 from cyberine.research.result import Findings
 from cyberine.tools.web import Web
+from cyberine.web.http import says_missing
 from cyberine.web.urls import canonical
 
 _MOST_RECHECKED = 200

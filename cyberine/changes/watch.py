@@ -13,7 +13,6 @@ from cyberine.changes.sentences import Sentence, linked, sentences_of
 from cyberine.records import Record
 from cyberine.report.model import Evidence
 from cyberine.research.result import Claim, Findings, KeptEvidence
-from cyberine.web.http import status_line
 from cyberine.web.urls import canonical
 
 MOST_CHARACTERS = 10_000_000
@@ -118,11 +117,6 @@ class Sighting:
     @property
     def claims(self) -> tuple[Claim, ...]:
         return (*self.findings.verified, *self.findings.unchecked)
-
-
-def says_missing(why: str) -> bool:
-    """Whether a failed fetch means that the page is gone. A stored failure is only its message."""
-    return any(status_line(status) in why for status in (404, 410))
 
 
 def troubles(findings: Findings) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """The sources that may speak on a document: its links and the user's own, less its own copies."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
 from cyberine.checking.draft import Draft
 from cyberine.checking.model import MOST_LINKS, Link
+from cyberine.documents.walls import NOT_FOUND
 from cyberine.errors import Failure
 from cyberine.evidence.corpus import Corpus
 from cyberine.evidence.index import unpack
@@ -15,10 +15,9 @@ from cyberine.report.model import shown_address
 from cyberine.research.library import Library
 from cyberine.research.result import Problem
 from cyberine.tools.web import Web
+from cyberine.web.http import says_missing
 from cyberine.web.urls import canonical
 
-# A stored failure keeps only its message. Anything else may be this network, or a bot wall.
-_GONE = re.compile(r"answered HTTP 4(?:04|10)\b|says that the page was not found")
 _COPIED_SHARE = 0.5
 _FEWEST_COPIED = 3
 A_COPY = "it is the document itself, or a copy of it"
@@ -95,8 +94,9 @@ def _link(url: str, page: Source | Failure | None, copies: Copies) -> Link:
     if page is None:
         return Link(url=url, status="skipped", why=f"a run reads {MOST_LINKS} links at most")
     if isinstance(page, Failure):
-        status = "dead" if _GONE.search(str(page)) else "unreadable"
-        return Link.model_validate({"url": url, "status": status, "why": str(page)})
+        # Any other failure may be this network, or a bot wall.
+        is_dead = says_missing(why := str(page)) or NOT_FOUND in why
+        return Link(url=url, status="dead" if is_dead else "unreadable", why=why)
     if copies.includes(page, cited=True):
         return Link(url=url, status="copy", why=A_COPY)
     return Link(url=url, status="alive")

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from cyberine.documents.blocks import SENTENCE_END
 from cyberine.documents.model import Block, NeedsBrowser, Unreadable
 
+NOT_FOUND = "it says that the page was not found"
+
 _LONGEST_CONSENT = 4000
 _SHORT = 1200
 _BARE = 200
@@ -90,7 +92,7 @@ def refuse_walls(title: str, blocks: Sequence[Block], *, seen: str, has_password
         if _BOT_CHECK.search(shown):
             raise Unreadable("it is a captcha or a bot check")
         if size < _SHORT / 2 and _MISSING.search(said):
-            raise Unreadable("it says that the page was not found")
+            raise Unreadable(NOT_FOUND)
         signs = [
             has_password,
             not has_prose(blocks),

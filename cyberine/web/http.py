@@ -37,6 +37,11 @@ def status_line(status: int) -> str:
     return f"HTTP {status} {responses.get(status, '')}".rstrip()
 
 
+def says_missing(why: str) -> bool:
+    """Whether a failed fetch means that the page is gone. A stored failure is only its message."""
+    return any(status_line(status) in why for status in (404, 410))
+
+
 def honest_agent(access: Access) -> str:
     return f"Cyberine/{VERSION} ({access.contact or 'research tool; no contact set'})"
 
