@@ -19,6 +19,12 @@ class Record(BaseModel):
     )
 
 
+class Binary(Record):
+    """A record with bytes, which JSON holds in base64."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
 def fingerprint(*parts: object) -> str:
     """A short, stable name for plain values, from which they cannot be read back."""
     return hashlib.blake2b(ascii(parts).encode(), digest_size=10).hexdigest()

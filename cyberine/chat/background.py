@@ -66,7 +66,6 @@ def gist(result: Result) -> str:
     cited = {number for line in lines for number in line.citations}
     text = [result.question, f"{section.heading}:"]
     for line in lines:
-        marks = "".join(f"[{number}]" for number in line.citations)
-        text.append("  " + one_line(f"{line.lead} {line.text} {marks} {line.remark}"))
+        text.append("  " + one_line(f"{line.lead} {line.text} {line.marks} {line.remark}"))
     sources = (source for source in result.report.sources if source.number in cited)
     return "\n".join([*text, *(f"  [{s.number}] {shown_address(s.url)}" for s in sources)])

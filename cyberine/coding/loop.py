@@ -9,12 +9,13 @@ from typing import Any
 
 from cyberine.coding.arena import Arena, Clock
 from cyberine.coding.briefs import brief, reminder
-from cyberine.coding.model import Binary, Entrant, Work
+from cyberine.coding.model import Entrant, Work
 from cyberine.coding.tools import FILE_TOOLS, FileTools
 from cyberine.coding.worktree import Worktree
 from cyberine.errors import Failure
 from cyberine.llm.door import Message, ToolCall, Turn
 from cyberine.llm.history import FORGOTTEN, fitted, size_of
+from cyberine.records import Binary
 from cyberine.stores import Meter
 from cyberine.tools.for_models import WEB_TOOLS, call_web_tool
 

@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ConfigDict
-
 from cyberine.coding.patches import FileStat
 from cyberine.coding.route import Mode, Route
 from cyberine.fleet import Worker
-from cyberine.records import Record, fingerprint
+from cyberine.records import Binary, Record, fingerprint
 
 StepId = Literal["design", "implement", "answer", "swarm"]
 Judge = Literal["DiffJudge", "BehaviorJudge", "TextJudge"]
@@ -23,10 +21,6 @@ class RaceRequest(Route):
     """The command came with the task, not from the repository's settings."""
     check: str | None = None
     """What `land` runs, as the repository's settings had it before the race."""
-
-
-class Binary(Record):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Entrant(Record):

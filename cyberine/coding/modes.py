@@ -12,6 +12,7 @@ from typing import Any
 from cyberine.coding.model import Entrant, Heat, Judge, RaceRequest, Step
 from cyberine.coding.route import Mode, Tier
 from cyberine.errors import UsageError
+from cyberine.files import expanded
 from cyberine.fleet import Worker
 from cyberine.llm.roster import Roster
 from cyberine.settings import Choices, Settings
@@ -67,9 +68,7 @@ class Lineup:
 
     def _admit(self, worker: Worker, path: str, root: Path) -> None:
         name, *arguments = worker.command
-        program = shutil.which(
-            str(root / Path(name).expanduser()) if "/" in name else name, path=path
-        )
+        program = shutil.which(str(root / expanded(name)) if "/" in name else name, path=path)
         if not worker.enabled:
             if self.pinned:
                 self.notes.append(f"{worker.id} is off: run `cyberine fleet enable {worker.id}`.")

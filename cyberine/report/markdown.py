@@ -64,7 +64,7 @@ def _list(items: Sequence[str], indent: str = "") -> str:
 
 
 def _marks(line: Line) -> str:
-    marks = "".join(f"[{number}]" for number in line.citations) + THIN * line.thin
+    marks = line.marks + THIN * line.thin
     return " ".join(filter(None, (marks, f"({escape(line.remark)})" if line.remark else "")))
 
 

@@ -37,6 +37,10 @@ class Line(Record):
     thin: bool = False
     """It rests on fewer than three independent sources."""
 
+    @property
+    def marks(self) -> str:
+        return "".join(f"[{number}]" for number in self.citations)
+
 
 class Figure(Record):
     path: str | None

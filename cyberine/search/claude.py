@@ -17,10 +17,10 @@ from cyberine.errors import Failure, Unreachable
 from cyberine.search.model import Hit
 from cyberine.search.provider import BLOCK_SECONDS, Blocked
 from cyberine.search.query import Query, today
-from cyberine.search.replies import dig, json_in, number_at, text_at
 from cyberine.search.seats import Login
 from cyberine.stores import Charge, Meter
 from cyberine.text import one_line
+from cyberine.web.loose_json import dig, json_in, number_at, text_at
 
 TIMEOUT = 60.0
 MOST_DOLLARS = 0.10

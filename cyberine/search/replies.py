@@ -1,33 +1,16 @@
-"""Reading a service's JSON, which may have any shape."""
+"""From a search service's JSON to hits."""
 
 import html
-import json
 import re
 from collections.abc import Callable
 from typing import Any
 
 from cyberine.search.model import Hit
 from cyberine.search.provider import Unparseable
+from cyberine.web.loose_json import dig, text_at
 
 Field = str | Callable[[Any], str]
 """A dotted path into an item, or a function of the item."""
-
-
-def dig(data: Any, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    for name in path.split("."):
-        data = data.get(name) if isinstance(data, dict) else None
-    return data
-
-
-def text_at(data: Any, path: str) -> str:
-    value = dig(data, path)
-    return value if isinstance(value, str) else ""
-
-
-def number_at(data: Any, path: str) -> float | None:
-    value = dig(data, path)
-    return value if isinstance(value, int | float) and 0 <= value < 1e12 else None
 
 
 def list_at(data: Any, path: str) -> list[Any]:
@@ -35,14 +18,6 @@ def list_at(data: Any, path: str) -> list[Any]:
     if not isinstance(value, list):
         raise Unparseable(f"sent no `{path}` list; its format may have changed.")
     return value
-
-
-def json_in(text: str | bytes) -> Any:
-    """The data in text that need not be JSON, such as the body of an error."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def untagged(path: str) -> Field:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cyberine.errors import Failure, UsageError
+from cyberine.files import expanded
 from cyberine.fleet import Seat
 from cyberine.records import fingerprint
-from cyberine.search.replies import dig, json_in
 from cyberine.settings import Choices, Settings
+from cyberine.web.loose_json import dig, json_in
 
 NO_PROGRAM = "needs the `claude` program on PATH."
 
@@ -60,7 +61,7 @@ def logins(settings: Settings, choices: Choices) -> list[Login]:
             raise Failure(NO_PROGRAM)
         return []
     program = str(Path(program).absolute())
-    folders = {seat.id: settings.home / seat.config_dir.expanduser() for seat in seats}
+    folders = {seat.id: settings.home / expanded(seat.config_dir) for seat in seats}
     return [
         Login(name, program, environment | {"CLAUDE_CONFIG_DIR": str(folder)})
         for name, folder in folders.items()

@@ -14,14 +14,13 @@ from urllib.parse import quote, urlsplit
 
 from cyberine.errors import Failure, Unreachable
 from cyberine.text import one_line
-from cyberine.web.urls import host_of
+from cyberine.web.urls import LONGEST_URL, host_of
 
 Address = IPv4Address | IPv6Address
 Networks = Sequence[IPv4Network | IPv6Network]
 
 ANYWHERE: Networks = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 
-_LONGEST_URL = 8000
 _PORTS = {"http": 80, "https": 443}
 _NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _NUMBER = re.compile(r"\d+|0x[0-9a-f]*")
@@ -66,8 +65,8 @@ class Target(NamedTuple):
 
 def target(url: str) -> Target:
     """Where `url` leads, with a numeric host in its usual spelling; else `Blocked`."""
-    if len(url) > _LONGEST_URL:
-        raise Blocked(f"The URL is longer than {_LONGEST_URL:,} characters.")
+    if len(url) > LONGEST_URL:
+        raise Blocked(f"The URL is longer than {LONGEST_URL:,} characters.")
     try:
         parts = urlsplit(url.strip())
         if parts.scheme not in _PORTS:

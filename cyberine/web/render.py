@@ -4,11 +4,11 @@ import shutil
 import threading
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from cyberine.documents.model import Raw
 from cyberine.errors import Busy, Failure
+from cyberine.files import expanded
 from cyberine.settings import Settings
 from cyberine.stores import Commons
 from cyberine.web import guard, loop
@@ -47,7 +47,7 @@ def browser_problem(settings: Settings) -> str | None:
 
 def find_browser(settings: Settings) -> str | None:
     chosen = settings.access.browser
-    names = [str(Path(chosen).expanduser())] if chosen else _PROGRAMS
+    names = [str(expanded(chosen))] if chosen else _PROGRAMS
     found = (shutil.which(name, path=settings.environ.get("PATH", "")) for name in names)
     return next(filter(None, found), None)
 

@@ -4,6 +4,8 @@ import re
 from urllib.parse import quote as _escape
 from urllib.parse import urlsplit
 
+LONGEST_URL = 8000
+
 _TRACKING = re.compile(
     r"utm_\w*|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_cid"
     r"|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok|srsltid|ref_src|oly_anon_id|oly_enc_id|vero_id",

@@ -4,8 +4,9 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import COUNT, Provider, Tier
 from cyberine.search.query import Query, today
-from cyberine.search.replies import dig, hits_in, list_at
+from cyberine.search.replies import hits_in, list_at
 from cyberine.stores import Limit
+from cyberine.web.loose_json import dig
 
 
 def search(query: Query, client: Client) -> list[Hit]:

@@ -6,9 +6,10 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import dig, hits_in, list_at, text_at
+from cyberine.search.replies import hits_in, list_at
 from cyberine.search.subjects import keywords, scholarly
 from cyberine.stores import Limit
+from cyberine.web.loose_json import dig, text_at
 
 _FIELDS = "title,doi,publication_date,primary_location,best_oa_location,abstract_inverted_index"
 

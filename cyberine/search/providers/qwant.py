@@ -5,7 +5,8 @@ from cyberine.search.model import Hit
 from cyberine.search.pages import refusal
 from cyberine.search.provider import ENGINE_LIMIT, Blocked, Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import dig, hits_in, json_in, list_at, text_at
+from cyberine.search.replies import hits_in, list_at
+from cyberine.web.loose_json import dig, json_in, text_at
 
 _HOME = "https://www.qwant.com"
 _RATE_LIMITED = 24

@@ -5,9 +5,10 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import dig, hits_in, list_at
+from cyberine.search.replies import hits_in, list_at
 from cyberine.stores import Limit
 from cyberine.web.http import Refused
+from cyberine.web.loose_json import dig
 
 
 def search(query: Query, client: Client) -> list[Hit]:

@@ -6,10 +6,11 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import Blocked, Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import hits_in, json_in, list_at, number_at, text_at, untagged
+from cyberine.search.replies import hits_in, list_at, untagged
 from cyberine.search.subjects import keywords, technical
 from cyberine.stores import Limit
 from cyberine.web.http import LONGEST_HOLD, Refused
+from cyberine.web.loose_json import json_in, number_at, text_at
 
 
 def search(query: Query, client: Client) -> list[Hit]:

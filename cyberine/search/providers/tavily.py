@@ -4,9 +4,10 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import BLOCK_SECONDS, COUNT, Blocked, Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import hits_in, json_in, list_at, number_at, text_at
+from cyberine.search.replies import hits_in, list_at
 from cyberine.stores import Limit
 from cyberine.web.http import Refused
+from cyberine.web.loose_json import json_in, number_at, text_at
 
 
 def search(query: Query, client: Client) -> list[Hit]:

@@ -7,9 +7,10 @@ from cyberine.search.client import Client
 from cyberine.search.model import Hit
 from cyberine.search.provider import Provider, Tier
 from cyberine.search.query import Query
-from cyberine.search.replies import hits_in, list_at, text_at
+from cyberine.search.replies import hits_in, list_at
 from cyberine.search.subjects import entity, names_one_thing
 from cyberine.stores import Limit
+from cyberine.web.loose_json import text_at
 
 
 def search(query: Query, client: Client) -> list[Hit]:

@@ -7,7 +7,8 @@ from bs4 import BeautifulSoup
 
 from cyberine.text import decode
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, load, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import json_in, text_at
 
 NAME = "bing-images"
 
@@ -21,15 +22,15 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
     if not reply.data.strip():
         return []
     links = BeautifulSoup(decode(reply.data), "lxml").select("a.iusc[m]")
-    return read_all(NAME, [load(str(link["m"])) for link in links] or None, _picture)[:count]
+    return read_all(NAME, [json_in(str(link["m"])) for link in links] or None, _picture)[:count]
 
 
 def _picture(item: Any) -> Picture:
     return Picture(
         # Bing marks the query's words with two private-use characters.
-        title=re.sub("[\ue000\ue001]", "", words(item, "t")),
-        url=words(item, "murl"),
-        source_url=words(item, "purl"),
+        title=re.sub("[\ue000\ue001]", "", text_at(item, "t")),
+        url=text_at(item, "murl"),
+        source_url=text_at(item, "purl"),
         provider="Bing",
     )
 

@@ -9,7 +9,8 @@ from cyberine.errors import Failure
 from cyberine.stores import Limit
 from cyberine.text import one_line
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, text_at
 
 NAME = "commons"
 
@@ -34,11 +35,11 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
         },
         limit=Limit(per_minute=200),
     ).json()
-    if code := words(reply, "error", "code"):
+    if code := text_at(reply, "error.code"):
         raise Failure(f"{NAME} refused the search: {one_line(code, 80)}.")
     if dig(reply, "batchcomplete") is not None and not dig(reply, "query"):
         return []
-    pages = dig(reply, "query", "pages")
+    pages = dig(reply, "query.pages")
     ranked = sorted(pages.values(), key=_rank) if isinstance(pages, dict) else None
     return [picture for picture in read_all(NAME, ranked, _picture) if picture.licence]
 
@@ -49,17 +50,17 @@ def _rank(page: Any) -> int:
 
 
 def _picture(page: Any) -> Picture:
-    info = dig(page, "imageinfo", 0)
+    info = dig(page, "imageinfo.0")
 
     def field(name: str) -> str:
-        markup = words(info, "extmetadata", name, "value")
+        markup = text_at(info, f"extmetadata.{name}.value")
         return BeautifulSoup(f"<div>{markup}</div>", "lxml").get_text().strip()
 
     free = field("NonFree").lower() in ("", "false")
     return Picture(
-        title=words(page, "title").removeprefix("File:").rpartition(".")[0],
-        url=words(info, "thumburl") or words(info, "url"),
-        source_url=words(info, "descriptionurl"),
+        title=text_at(page, "title").removeprefix("File:").rpartition(".")[0],
+        url=text_at(info, "thumburl") or text_at(info, "url"),
+        source_url=text_at(info, "descriptionurl"),
         # Attribution is the wording that the licensor asks for, in place of the other two.
         creator=field("Attribution") or field("Artist") or field("Credit"),
         licence=(field("LicenseShortName") or None) if free else None,

@@ -5,7 +5,8 @@ from typing import Any
 
 from cyberine.errors import Failure
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, load, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, json_in, text_at
 
 NAME = "duckduckgo-images"
 
@@ -23,14 +24,14 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
         session=NAME,
         trusted=True,
     )
-    return read_all(NAME, dig(load(reply.data), "results"), _picture)[:count]
+    return read_all(NAME, dig(json_in(reply.data), "results"), _picture)[:count]
 
 
 def _picture(item: Any) -> Picture:
     return Picture(
-        title=words(item, "title"),
-        url=words(item, "image"),
-        source_url=words(item, "url"),
+        title=text_at(item, "title"),
+        url=text_at(item, "image"),
+        source_url=text_at(item, "url"),
         provider="DuckDuckGo",
     )
 

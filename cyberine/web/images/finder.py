@@ -11,14 +11,13 @@ from cyberine.text import one_line
 from cyberine.web.api import Api
 from cyberine.web.fetch import Fetcher
 from cyberine.web.images import bing, commons, duckduckgo, openverse, pexels, pixabay, unsplash
-from cyberine.web.images.model import ImageFile, ImageSearch, Picture
+from cyberine.web.images.model import ImageFile, ImageSearch, Picture, check_limit
 from cyberine.web.images.service import Clients, Terms
 from cyberine.web.urls import canonical
 
 SERVICES = [
     module.SERVICE for module in (commons, openverse, duckduckgo, bing, unsplash, pexels, pixabay)
 ]
-MOST = 20
 
 # Downloaded with the rest, to stand in for those that fail.
 _SPARES = 2
@@ -40,8 +39,7 @@ def find_images(
     query = one_line(query)[:_LONGEST_QUERY]
     if not query:
         raise UsageError("The image query is empty. Say what to look for.")
-    if not 1 <= limit <= MOST:
-        raise UsageError(f"Ask for 1 to {MOST} images.")
+    check_limit(limit)
     found, failures = _ask(query, limit, Clients(access, api, fetcher))
     pictures = found["download"][: limit + _SPARES]
     files: dict[bytes, ImageFile] = {}

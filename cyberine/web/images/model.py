@@ -3,11 +3,19 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
-from cyberine.records import Record
+from cyberine.errors import UsageError
+from cyberine.records import Binary, Record
 from cyberine.text import one_line
 from cyberine.web.urls import host_of
+
+_MOST = 20
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= _MOST:
+        raise UsageError(f"Ask for 1 to {_MOST} images.")
 
 
 def _web_url(url: str) -> str:
@@ -40,9 +48,7 @@ class Picture(Record):
         return f"{work}{maker}, {self.licence or 'licence unknown'}, via {self.provider}"
 
 
-class ImageFile(Record):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
+class ImageFile(Binary):
     picture: Picture
     name: str
     data: bytes = Field(repr=False)

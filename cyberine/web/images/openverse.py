@@ -4,7 +4,8 @@ from typing import Any
 
 from cyberine.stores import Limit
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, text_at
 
 NAME = "openverse"
 _LICENCES = {"by": "CC BY", "by-sa": "CC BY-SA", "cc0": "CC0", "pdm": "Public Domain Mark"}
@@ -24,14 +25,14 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
 
 
 def _picture(item: Any) -> Picture:
-    licence = _LICENCES.get(words(item, "license"))
+    licence = _LICENCES.get(text_at(item, "license"))
     return Picture(
-        title=words(item, "title"),
-        url=words(item, "url"),
-        source_url=words(item, "foreign_landing_url"),
-        creator=words(item, "creator"),
-        licence=licence and f"{licence} {words(item, 'license_version')}",
-        licence_url=words(item, "license_url") or None,
+        title=text_at(item, "title"),
+        url=text_at(item, "url"),
+        source_url=text_at(item, "foreign_landing_url"),
+        creator=text_at(item, "creator"),
+        licence=licence and f"{licence} {text_at(item, 'license_version')}",
+        licence_url=text_at(item, "license_url") or None,
         provider="Openverse",
     )
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, text_at
 
 NAME = "pexels"
 
@@ -21,10 +22,10 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
 
 def _picture(item: Any) -> Picture:
     return Picture(
-        title=words(item, "alt"),
-        url=words(item, "src", "large"),
-        source_url=words(item, "url"),
-        creator=words(item, "photographer"),
+        title=text_at(item, "alt"),
+        url=text_at(item, "src.large"),
+        source_url=text_at(item, "url"),
+        creator=text_at(item, "photographer"),
         licence="Pexels License",
         licence_url="https://www.pexels.com/license/",
         provider="Pexels",

@@ -5,7 +5,8 @@ from typing import Any
 from cyberine.records import fingerprint
 from cyberine.stores import Limit
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, load, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, json_in, text_at
 
 NAME = "pixabay"
 _DAY = 86_400
@@ -15,7 +16,7 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
     name = f"{NAME}:{fingerprint(query, count)}"
     kept = clients.api.commons.get(name)
     content = kept or _ask(query, count, clients)
-    pictures = read_all(NAME, dig(load(content), "hits"), _picture)
+    pictures = read_all(NAME, dig(json_in(content), "hits"), _picture)
     if not kept:
         clients.api.commons.put(name, content, ttl=_DAY)
     return pictures
@@ -34,10 +35,10 @@ def _ask(query: str, count: int, clients: Clients) -> bytes:
 
 def _picture(item: Any) -> Picture:
     return Picture(
-        title=words(item, "tags"),
-        url=words(item, "largeImageURL"),
-        source_url=words(item, "pageURL"),
-        creator=words(item, "user"),
+        title=text_at(item, "tags"),
+        url=text_at(item, "largeImageURL"),
+        source_url=text_at(item, "pageURL"),
+        creator=text_at(item, "user"),
         licence="Pixabay Content License",
         licence_url="https://pixabay.com/service/license-summary/",
         provider="Pixabay",

@@ -1,6 +1,5 @@
 """What an image service is to the finder, and the means to read its replies."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,29 +34,6 @@ class Service:
     search: Search
     terms: Terms
     keyed: bool = False
-
-
-def load(text: str | bytes) -> Any:
-    """JSON, or None, which `read_all` reports."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def dig(data: Any, *path: str | int) -> Any:
-    """What lies at `path` in JSON of any shape, or None."""
-    try:
-        for step in path:
-            data = data[step]
-    except (LookupError, TypeError):
-        return None
-    return data
-
-
-def words(data: Any, *path: str | int) -> str:
-    value = dig(data, *path)
-    return value if isinstance(value, str) else ""
 
 
 def read_all(service: str, items: Any, read: Callable[[Any], Picture]) -> list[Picture]:

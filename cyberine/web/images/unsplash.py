@@ -3,7 +3,8 @@
 from typing import Any
 
 from cyberine.web.images.model import Picture
-from cyberine.web.images.service import Clients, Service, dig, read_all, words
+from cyberine.web.images.service import Clients, Service, read_all
+from cyberine.web.loose_json import dig, text_at
 
 NAME = "unsplash"
 
@@ -21,10 +22,10 @@ def search(query: str, count: int, clients: Clients) -> list[Picture]:
 
 def _picture(item: Any) -> Picture:
     return Picture(
-        title=words(item, "alt_description") or words(item, "description"),
-        url=words(item, "urls", "regular"),
-        source_url=words(item, "links", "html"),
-        creator=words(item, "user", "name"),
+        title=text_at(item, "alt_description") or text_at(item, "description"),
+        url=text_at(item, "urls.regular"),
+        source_url=text_at(item, "links.html"),
+        creator=text_at(item, "user.name"),
         licence="Unsplash License",
         licence_url="https://unsplash.com/license",
         provider="Unsplash",
