@@ -5,13 +5,14 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +24,7 @@ from pydantic import (
 )
 
 from cyberine.errors import UsageError
+from cyberine.files import expanded
 from cyberine.fleet import Fleet, Worker, load_fleet
 from cyberine.records import Record, first_problem
 from cyberine.text import decode
@@ -57,6 +59,18 @@ _VENDOR_PREFIXES = {
     "bedrock": ("AWS_",),
     "sagemaker": ("AWS_",),
 }
+# The options that may follow the ? of a Redis URL, and the values that each takes.
+_REDIS_OPTIONS = {
+    **dict.fromkeys(("username", "password", "client_name"), ".+"),
+    **dict.fromkeys(("db", "health_check_interval", "max_connections"), r"\d+"),
+    **dict.fromkeys(("socket_timeout", "socket_connect_timeout"), r"\d*\.?\d+"),
+}
+_TLS_OPTIONS = {
+    **dict.fromkeys(("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_password"), ".+"),
+    "ssl_ca_path": ".+",
+    "ssl_cert_reqs": "(?-i:none|optional|required)",
+    "ssl_check_hostname": "true|false|yes|no|1|0",
+}
 
 
 def _split(separator: str) -> Callable[[Any], Any]:
@@ -89,6 +103,18 @@ def _url(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _redis_options(url: str) -> str:
+    """redis-py hands any option to its connection, which fails on it only at first use."""
+    parts = urlsplit(url)
+    known = _REDIS_OPTIONS | (_TLS_OPTIONS if parts.scheme == "rediss" else {})
+    for name, value in parse_qsl(parts.query):
+        if name not in known:  # It is not shown, since it may be a part of a password.
+            raise ValueError(f"has an unknown option after the ?. Known: {', '.join(known)}")
+        if not re.fullmatch(known[name], value, re.ASCII | re.IGNORECASE | re.DOTALL):
+            raise ValueError(f"has a value that the option {name} does not take")
+    return url
+
+
 def _provider(name: str) -> str:
     if name.lower() not in PROVIDERS:
         raise ValueError(f"{name!r} is not one of {', '.join(PROVIDERS)}")
@@ -104,6 +130,7 @@ def _pairs(value: Any) -> Any:
 _Commas = BeforeValidator(_split(","))
 _AnyCase = BeforeValidator(_lower)
 _BaseUrl = Annotated[str, _url("http", "https")]
+_RedisUrl = Annotated[str, _url("redis", "rediss", "unix"), AfterValidator(_redis_options)]
 _Network = Annotated[
     IPv4Network | IPv6Network, BeforeValidator(lambda cidr: ip_network(cidr, strict=False))
 ]
@@ -170,7 +197,7 @@ class Access(Record):
 
 
 class _Place(Record):
-    redis_url: Annotated[str, _url("redis", "rediss", "unix")] | None = None
+    redis_url: _RedisUrl | None = None
     idle_seconds: float = Field(default=600, gt=0)
     keep_steps_seconds: int = Field(default=86_400, ge=1)
     token: str | None = Field(default=None, min_length=16)
@@ -227,11 +254,17 @@ class Settings:
             if name.endswith(("_KEY", "_TOKEN", "_SECRET", "_PASSWORD"))
         ]
         urls = (self.redis_url, self.access.gateway_url, *self.access.searxng_urls)
-        secrets += [urlsplit(url).password or "" for url in urls if url]
+        secrets += [password for url in urls if url for password in _passwords(url)]
         for secret in secrets:
             if len(secret) >= 6:
                 text = text.replace(secret, "[hidden]")
         return text
+
+
+def _passwords(url: str) -> list[str]:
+    parts = urlsplit(url)
+    options = [value for name, value in parse_qsl(parts.query) if name.endswith("password")]
+    return [parts.password or "", unquote(parts.password or ""), *options]
 
 
 def _vendor_prefixes(model: str) -> tuple[str, ...]:
@@ -272,7 +305,7 @@ def _filled(variables: Mapping[str, str]) -> dict[str, str]:
 def load_settings(environ: Mapping[str, str] | None = None, *, env_file: bool = True) -> Settings:
     """Read and validate everything. The environment wins over `cyberine.env` in the home."""
     environ = _filled(os.environ if environ is None else environ)
-    home = Path(environ.get(f"{PREFIX}HOME", "~/.cyberine")).expanduser().absolute()
+    home = expanded(environ.get(f"{PREFIX}HOME", "~/.cyberine")).absolute()
     if env_file and (file := home / "cyberine.env").exists():
         environ = _filled(_env_file(file)) | environ
     place = _read(_Place, environ)

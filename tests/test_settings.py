@@ -64,6 +64,11 @@ def test_a_wrong_fleet_file_is_refused_with_its_place(settings, tmp_path, text, 
         ("CYBERINE_REDIS_URL", "localhost:6379"),
         ("CYBERINE_REDIS_URL", "redis://:hunter2@host:port"),
         ("CYBERINE_REDIS_URL", "redis://:hunter2/x@host:6379"),
+        ("CYBERINE_REDIS_URL", "redis://host?foo=1"),
+        ("CYBERINE_REDIS_URL", "redis://host?hunter2=1"),
+        ("CYBERINE_REDIS_URL", "redis://host?db=hunter2"),
+        ("CYBERINE_REDIS_URL", "redis://host?ssl_ca_certs=/ca.pem"),
+        ("CYBERINE_REDIS_URL", "rediss://host?ssl_cert_reqs=maybe"),
         ("CYBERINE_GATEWAY_URL", "gateway/v1"),
         ("CYBERINE_FETCH_ALLOW", "intranet"),
         ("CYBERINE_DEPTH", "8"),
@@ -83,3 +88,16 @@ def test_workers_get_only_the_keys_that_something_asks_for(settings):
     assert settings(**keys).worker_environment().keys() & keys == {"DEEPSEEK_API_KEY"}
     asked = settings(**keys, CYBERINE_MODEL="claude-haiku-5-5").worker_environment()
     assert asked.keys() & keys == {"DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY"}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "unix:///run/redis?password=hunter%402&db=2",
+        "rediss://:hunter%402@host/0?ssl_ca_certs=/ca.pem&ssl_cert_reqs=required",
+    ],
+)
+def test_a_redis_url_keeps_its_options_and_hides_its_password(settings, url):
+    loaded = settings(CYBERINE_REDIS_URL=url)
+    assert loaded.redis_url == url
+    assert loaded.redact("AUTH hunter@2") == "AUTH [hidden]"
