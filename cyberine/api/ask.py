@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from cyberine.api.client import Client, new_run_id
-from cyberine.api.inputs import Location, checked_text
+from cyberine.api.inputs import Location, check_options, checked_text
+from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.research import LONGEST_QUESTION, Research
 from cyberine.api.run import RunHandle
 from cyberine.asking.model import Answered, AskRequest
@@ -38,14 +39,12 @@ class Options(TypedDict, total=False):
 def ask(run_id: str, question: str, **options: Unpack[Options]) -> Answer:
     """Answer from that run's evidence. An interrupt cancels the follow-up."""
     run = start(run_id, question, options, attended=True)
-    try:
+    with cancelled_on_interrupt(run):
         return run.wait()
-    except KeyboardInterrupt:
-        run.cancel()
-        raise
 
 
 def start(run_id: str, question: str, options: Options, *, attended: bool) -> RunHandle[Answer]:
+    check_options(options, Options)
     question = checked_text(question, "question", LONGEST_QUESTION)
     client, new_id = options.get("client") or Client(), new_run_id()
     request = _request(client, client.find(run_id), question, options)

@@ -1,29 +1,27 @@
 """Checking a document. What can be wrong with the request is found here, before any spending."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TypedDict, Unpack
-from urllib.parse import unquote, urlsplit
 
 from cyberine.api import research
 from cyberine.api.client import Client, new_run_id
-from cyberine.api.inputs import Location, checked_url
+from cyberine.api.inputs import Location, check_options, checked_url, url_or_path
+from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.run import RunHandle
 from cyberine.checking.model import DOCUMENT_INPUT, MOST_CLAIMS, USUAL_CLAIMS, Checked, CheckRequest
 from cyberine.documents.formats import format_of
 from cyberine.documents.local import read_file
 from cyberine.documents.model import Raw
 from cyberine.errors import Failure, UsageError
+from cyberine.files import expanded
 from cyberine.report.model import shown_address
 from cyberine.research.request import DepthName
 from cyberine.runs.delivery import new_place
 from cyberine.runs.envelope import Envelope
 from cyberine.text import one_line
-
-_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 class Check(Checked, Envelope):
@@ -51,21 +49,16 @@ class Options(TypedDict, total=False):
 def check(document: Location, **options: Unpack[Options]) -> Check:
     """Check a file or a URL, to the end. An interrupt cancels the run."""
     run = start(document, options, attended=True)
-    try:
+    with cancelled_on_interrupt(run):
         return run.wait()
-    except KeyboardInterrupt:
-        run.cancel()
-        raise
 
 
 def start(document: Location, options: Options, *, attended: bool) -> RunHandle[Check]:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
-        raise UsageError(f"Unknown option {min(unknown)!r}. Known: {known}.")
+    check_options(options, Options)
     client, run_id = options.get("client") or Client(), new_run_id()
     raw = _document(str(document))
     request, files, skipped = _prepare(raw, options, client)
-    out = Path(given).expanduser().resolve() if (given := options.get("out")) else None
+    out = expanded(given).resolve() if (given := options.get("out")) else None
     if out and (out.as_uri() == raw.url or out in files):
         raise UsageError(f"The report would replace {one_line(str(out))}. Name another file.")
     folder, cost = options.get("folder", "."), options.get("max_cost")
@@ -90,10 +83,9 @@ def _document(given: str) -> Raw:
     """A file with its bytes. A page has none yet: a worker fetches it, behind the guard."""
     if not given.strip():
         raise UsageError("Name a file or a URL to check.")
-    if _URL.match(given.strip()):
-        return Raw(checked_url(given), b"")
-    is_uri = given.lower().startswith("file://")
-    path = Path(unquote(urlsplit(given).path) if is_uri else given).expanduser().resolve()
+    if isinstance(place := url_or_path(given), str):
+        return Raw(checked_url(place), b"")
+    path = place.resolve()
     try:
         raw = read_file(path)
         format_of(path.name, raw.data)

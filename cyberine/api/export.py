@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from cyberine.api.run import RunHandle
-from cyberine.api.tools import save
+from cyberine.api.saving import save
 from cyberine.errors import Failure, UsageError
 from cyberine.export.casefile import Casefile
+from cyberine.files import expanded
 from cyberine.runs.delivery import slug
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.model import Event
@@ -34,7 +35,7 @@ class Export:
 
     def save(self, out: Path) -> Path:
         """Write it to the file `out`, or under its own name into the folder `out`."""
-        out = out.expanduser()
+        out = expanded(out)
         out = (out / self.name if out.is_dir() else out).resolve()
         if out.exists() and not out.is_file():
             raise UsageError(f"Cannot write {out}: it is no regular file.")

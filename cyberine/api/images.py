@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from cyberine.api.client import Client
-from cyberine.api.tools import Tools, save
+from cyberine.api.saving import save
+from cyberine.api.tools import Tools
 from cyberine.records import Record
 from cyberine.runs.delivery import local_folder, slug
 from cyberine.web.images.model import Picture

@@ -2,21 +2,39 @@
 
 import datetime
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from cyberine.errors import UsageError
+from cyberine.files import expanded
 from cyberine.search.model import Steering
 from cyberine.text import one_line
-from cyberine.web.urls import host_of
+from cyberine.web.urls import LONGEST_URL, host_of
 
 Location = str | os.PathLike[str]
-_LONGEST_URL = 8000
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 def as_list(given: Location | Sequence[Location]) -> list[str]:
     """One string or path is one item, not a sequence of letters."""
     several: Sequence[Location] = [given] if isinstance(given, str | os.PathLike) else given
     return [os.fspath(each) for each in several]
+
+
+def url_or_path(given: str) -> str | Path:
+    """A URL as text, not yet checked, and a file or a folder as a path."""
+    if given.lower().startswith("file://"):
+        return Path(unquote(urlsplit(given).path))
+    return given if _URL.match(given.strip()) else expanded(given)
+
+
+def check_options(given: Iterable[str], kind: type) -> None:
+    """A `TypedDict` takes any name, and a misspelt ceiling must not go unnoticed."""
+    known = kind.__annotations__
+    if unknown := set(given).difference(known):
+        raise UsageError(f"Unknown option {min(unknown)!r}. Known: {', '.join(known)}.")
 
 
 def checked_text(text: str, name: str, longest: int) -> str:
@@ -31,7 +49,7 @@ def checked_text(text: str, name: str, longest: int) -> str:
 
 
 def checked_url(url: str) -> str:
-    url = checked_text(url, "URL", _LONGEST_URL)
+    url = checked_text(url, "URL", LONGEST_URL)
     if not url.lower().startswith(("http://", "https://")) or not host_of(url):
         raise UsageError(f"{one_line(url, 80)} is not an http or https URL.")
     return url

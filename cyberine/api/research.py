@@ -2,16 +2,24 @@
 
 import datetime
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
-from urllib.parse import unquote, urlsplit
 
 from cyberine.api.client import Client, new_run_id
-from cyberine.api.inputs import Location, as_list, checked_text, checked_url, steering_of
+from cyberine.api.inputs import (
+    Location,
+    as_list,
+    check_options,
+    checked_text,
+    checked_url,
+    steering_of,
+    url_or_path,
+)
+from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.run import RunHandle
 from cyberine.errors import Failure, UsageError
+from cyberine.files import expanded
 from cyberine.research.request import ANGLES, DEPTHS, SKIPPED_INPUT, DepthName, Request, file_input
 from cyberine.research.result import Findings
 from cyberine.runs.delivery import new_place
@@ -21,7 +29,6 @@ from cyberine.text import one_line
 
 LONGEST_QUESTION = 4000
 MOST_URLS = 1000
-_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 class Research(Findings, Envelope):
@@ -58,21 +65,15 @@ def submit(question: str, **options: Unpack[Options]) -> RunHandle[Research]:
 def research(question: str, **options: Unpack[Options]) -> Research:
     """Run to the end. An interrupt cancels the run."""
     run = start(question, options, attended=True)
-    try:
+    with cancelled_on_interrupt(run):
         return run.wait()
-    except KeyboardInterrupt:
-        run.cancel()
-        raise
 
 
 def start(question: str, options: Options, *, attended: bool) -> RunHandle[Research]:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise UsageError(
-            f"Unknown option {min(unknown)!r}. Known: {', '.join(Options.__annotations__)}."
-        )
+    check_options(options, Options)
     client, run_id = options.get("client") or Client(), new_run_id()
     request, files, skipped = prepare(question, options, client.settings)
-    out = Path(given) if (given := options.get("out")) else None
+    out = expanded(given) if (given := options.get("out")) else None
     if out and out.exists() and any(out.samefile(each) for each in named_files(options)):
         raise UsageError(f"The report would replace the source {one_line(str(out))}. Name another.")
     folder = options.get("folder", ".")
@@ -144,15 +145,10 @@ def prepare(
 
 def _given(options: Options) -> list[str | Path]:
     """The sources: URLs as text, and files and folders as paths."""
-    given: list[str | Path] = []
-    for source in as_list(options.get("sources", ())):
-        if not source.strip():
-            raise UsageError("A source is empty. Name a file, a folder or a URL.")
-        if source.lower().startswith("file://"):
-            given.append(Path(unquote(urlsplit(source).path)))
-        else:
-            given.append(source if _URL.match(source.strip()) else Path(source).expanduser())
-    return given
+    sources = as_list(options.get("sources", ()))
+    if not all(map(str.strip, sources)):
+        raise UsageError("A source is empty. Name a file, a folder or a URL.")
+    return list(map(url_or_path, sources))
 
 
 def named_files(options: Options) -> list[Path]:

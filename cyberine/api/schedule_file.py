@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_snake
 from cyberine.api.client import Client
 from cyberine.api.schedules import ScheduleInfo, ScheduleSpec, checked, store_schedules
 from cyberine.errors import UsageError
+from cyberine.files import expanded
 from cyberine.records import first_problem
 from cyberine.text import decode, one_line
 
@@ -63,10 +64,10 @@ def _spec(name: str, table: Any, folder: Path) -> ScheduleSpec:
         where, why = first_problem(error)
         raise UsageError(f"{to_snake(where)}: {why}.") from None
     sources = tuple(
-        each if "://" in each or not each.strip() else str(folder / Path(each).expanduser())
+        each if "://" in each or not each.strip() else str(folder / expanded(each))
         for each in spec.sources
     )
-    reports = spec.folder and folder / spec.folder.expanduser()
+    reports = spec.folder and folder / expanded(spec.folder)
     return spec.model_copy(update={"sources": sources, "folder": reports})
 
 

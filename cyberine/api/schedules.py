@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field
 from cyberine.api.client import Client
 from cyberine.api.research import Options, named_files, prepare
 from cyberine.errors import Unreachable, UsageError
+from cyberine.files import expanded
 from cyberine.records import Record
 from cyberine.research.request import DepthName
 from cyberine.runs.delivery import slug
@@ -162,7 +163,7 @@ def _positive(given: float | None, default: float, name: str) -> float:
 
 def _folder(given: Path, client: Client) -> Path:
     """On a cluster it is the beat that writes, and its disk is not this one."""
-    folder = given.expanduser().absolute()
+    folder = expanded(given).absolute()
     try:
         if client.embedded:
             folder.mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from cyberine.api.client import Client
 from cyberine.api.inputs import as_list, checked_text, checked_url, steering_of
+from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.run import RunHandle
+from cyberine.api.saving import save
 from cyberine.errors import Failure, UsageError
-from cyberine.files import write_atomically
 from cyberine.records import Record
 from cyberine.runs.delivery import slug
 from cyberine.runs.store import RESULT
@@ -22,12 +23,12 @@ from cyberine.tools.model import (
     Probes,
     SearchRequest,
 )
-from cyberine.web.images.model import ImageSearch
+from cyberine.web.images.model import ImageSearch, check_limit
+from cyberine.web.urls import LONGEST_URL
 
 R = TypeVar("R", bound=Record)
 LONGEST_QUERY = 1000
 MOST_URLS = 1000
-MOST_IMAGES = 20
 _CEILING = 1
 _DEADLINE_SECONDS = 1800
 
@@ -62,7 +63,7 @@ class Tools:
         screenshots: Path | None = None,
     ) -> list[Fetched]:
         """One entry for each URL, in order; one that failed has its `error`."""
-        given = [checked_text(url, "URL", 8000) for url in as_list(urls)]
+        given = [checked_text(url, "URL", LONGEST_URL) for url in as_list(urls)]
         if not 1 <= len(given) <= MOST_URLS:
             raise UsageError(f"Give from 1 to {MOST_URLS:,} URLs.")
         request = FetchRequest(
@@ -83,8 +84,7 @@ class Tools:
         return list(map(saved, result.pages))
 
     def images(self, query: str, limit: int = 5) -> ImageSearch:
-        if not 1 <= limit <= MOST_IMAGES:
-            raise UsageError(f"Ask for 1 to {MOST_IMAGES} images.")
+        check_limit(limit)
         request = ImagesRequest(query=checked_text(query, "query", LONGEST_QUERY), limit=limit)
         return self._call("images", request, ImageSearch)[0]
 
@@ -106,25 +106,13 @@ class Tools:
             deadline=_DEADLINE_SECONDS,
         )
         handle: RunHandle[Any] = RunHandle(self._client, run)
-        try:
+        with cancelled_on_interrupt(handle):
             for event in handle.events():
                 if event.stage == "engine":
                     self._client.tell(event.text)
-        except KeyboardInterrupt:
-            handle.cancel()
-            raise
         with self._client.connected() as store:
             run, files = store.get(run.id), store.files(run.id)
             store.remove(run.id)
         if run.state != "completed":
             raise Failure(run.error or f"The {kind} was {run.state}.")
         return result.model_validate_json(files[RESULT]), files
-
-
-def save(path: Path, data: bytes) -> Path:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
-    return path.absolute()

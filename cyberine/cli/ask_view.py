@@ -3,14 +3,14 @@
 from cyberine.api.ask import Answer
 from cyberine.cli import research_view
 from cyberine.cli.following import cost_of
-from cyberine.cli.frame import out, out_fields, tell
+from cyberine.cli.frame import NOTHING_FOUND, out, out_fields, tell
 from cyberine.report.markdown import THIN, short_quote
 from cyberine.report.model import Line, Report, shown_address
 from cyberine.text import one_line
 
 
 def exit_status(result: Answer) -> int:
-    return 0 if result.answered else research_view.NO_EVIDENCE
+    return 0 if result.answered else NOTHING_FOUND
 
 
 def summary(result: Answer) -> None:
@@ -50,6 +50,6 @@ def _paragraphs(report: Report) -> list[str]:
 
 def _line(line: Line) -> str:
     text = f"“{line.text}”" if line.form == "quote" else line.text
-    marks = "".join(f"[{number}]" for number in line.citations) + THIN * line.thin
+    marks = line.marks + THIN * line.thin
     parts = (line.lead and f"{line.lead}:", text, marks, line.remark and f"({line.remark})")
     return one_line(" ".join(parts))

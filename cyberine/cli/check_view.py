@@ -6,8 +6,7 @@ from cyberine.api.check import Check
 from cyberine.checking.model import Link, Ruling
 from cyberine.checking.report import LINK_WORDS, claim_counts, link_counts
 from cyberine.cli.following import cost_of
-from cyberine.cli.frame import out, out_fields
-from cyberine.cli.research_view import NO_EVIDENCE
+from cyberine.cli.frame import NOTHING_FOUND, out, out_fields
 from cyberine.report.model import shown_address
 from cyberine.runs.delivery import REPORT
 from cyberine.text import one_line
@@ -16,7 +15,7 @@ _QUOTE_LENGTH = 240
 
 
 def exit_status(result: Check) -> int:
-    return 0 if result.has_evidence else NO_EVIDENCE
+    return 0 if result.has_evidence else NOTHING_FOUND
 
 
 def summary(result: Check) -> None:

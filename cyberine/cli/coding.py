@@ -85,7 +85,7 @@ def apply(
     as_json: Json = False,
 ) -> None:
     """Put a race's winning diff into your files, uncommitted."""
-    from cyberine.api.coding import apply
+    from cyberine.api.winners import apply
     from cyberine.cli.coding_view import show_applied
 
     applied = apply(run_id, step=step, worker=worker, dry_run=dry_run, client=client())
@@ -103,7 +103,8 @@ def land(
     ] = False,
 ) -> None:
     """Wait for races, commit each winner, and run the repository's check."""
-    from cyberine.api.coding import Applied, Race, land
+    from cyberine.api.coding import Race
+    from cyberine.api.winners import Applied, land
     from cyberine.cli.coding_view import digest, show_landed
 
     def show(progress: Race | Applied) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from cyberine.api.coding import Applied, Race
+from cyberine.api.coding import Race
+from cyberine.api.winners import Applied
 from cyberine.cli.following import cost_of
 from cyberine.cli.frame import out, out_fields, out_table, tell
 from cyberine.coding import patches

@@ -43,15 +43,17 @@ def cost_of(result: Envelope) -> str:
     return f"unknown (no price for {unpriced}" + (f"; the rest {dollars(known)})" if known else ")")
 
 
+def cancelled(run_id: str) -> str:
+    return f"Cancelled: run {run_id} spends no more. `cyberine resume {run_id}` continues it."
+
+
 def follow(run: RunHandle[Envelope], *, as_json: bool, cancels: bool) -> NoReturn:
     """Show progress until the run ends, then its result. Ctrl-C `cancels` it, or only leaves."""
     try:
         (_draw if sys.stderr.isatty() else _log)(run.events())
     except KeyboardInterrupt:
         if cancels and run.cancel():
-            tell(
-                f"Cancelled: run {run.id} spends no more. `cyberine resume {run.id}` continues it."
-            )
+            tell(cancelled(run.id))
         elif not cancels:
             tell(f"Run {run.id} goes on. `cyberine cancel {run.id}` stops its spending.")
         raise typer.Exit(INTERRUPTED) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -16,6 +17,30 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+NOTHING_FOUND = 3
+"""The exit status of a command that worked, and found nothing."""
+
+
+class Depth(StrEnum):
+    quick = "quick"
+    deep = "deep"
+    max = "max"
+
+
+Question = Annotated[str, typer.Argument(metavar="QUESTION", help="What to find out, in quotes.")]
+DepthOption = Annotated[
+    Depth | None,
+    typer.Option(
+        case_sensitive=False, help="3, 5 or 7 angles, with 2, 3 or 5 skeptics. Default: deep."
+    ),
+]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--source", metavar="PATH_OR_URL", help="Use this file, folder or page. Repeatable."
+    ),
+]
+AlsoWeb = Annotated[bool, typer.Option("--web", help="Search the web as well as --source.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or any unique start of it.")]
 Sites = Annotated[

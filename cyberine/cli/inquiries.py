@@ -6,17 +6,19 @@ from typing import Annotated
 import typer
 
 from cyberine.cli.frame import (
+    Depth,
     ExcludedSites,
     Json,
     MaxCost,
+    Question,
     RunId,
     Since,
     Sites,
+    Sources,
     client,
     command,
     group,
 )
-from cyberine.cli.research import Depth, Question, Sources
 
 app = group()
 

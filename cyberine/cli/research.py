@@ -1,46 +1,27 @@
 """`research` and `submit research`."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cyberine.cli.frame import (
+    AlsoWeb,
+    DepthOption,
     ExcludedSites,
     Json,
     MaxCost,
+    Question,
     Since,
     Sites,
+    Sources,
     client,
     command,
     group,
     out,
     out_json,
 )
-
-
-class Depth(StrEnum):
-    quick = "quick"
-    deep = "deep"
-    max = "max"
-
-
-Question = Annotated[str, typer.Argument(metavar="QUESTION", help="What to find out, in quotes.")]
-DepthOption = Annotated[
-    Depth | None,
-    typer.Option(
-        case_sensitive=False, help="3, 5 or 7 angles, with 2, 3 or 5 skeptics. Default: deep."
-    ),
-]
-Sources = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--source", metavar="PATH_OR_URL", help="Use this file, folder or page. Repeatable."
-    ),
-]
-AlsoWeb = Annotated[bool, typer.Option("--web", help="Search the web as well as --source.")]
 
 
 def _research(*, waits: bool) -> Callable[..., None]:

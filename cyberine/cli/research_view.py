@@ -4,11 +4,10 @@ from collections import defaultdict
 
 from cyberine.api.research import Research
 from cyberine.cli.following import cost_of
-from cyberine.cli.frame import out, out_fields, tell
+from cyberine.cli.frame import NOTHING_FOUND, out, out_fields, tell
 from cyberine.research.result import Claim, Problem
 from cyberine.text import one_line
 
-NO_EVIDENCE = 3
 _UNREAD_SHOWN = 20
 _HEADINGS = {
     "source": "Sources that could not be read",
@@ -20,7 +19,7 @@ _HEADINGS = {
 
 
 def exit_status(result: Research) -> int:
-    return 0 if result.has_evidence else NO_EVIDENCE
+    return 0 if result.has_evidence else NOTHING_FOUND
 
 
 def summary(result: Research) -> None:

@@ -36,6 +36,7 @@ def wait(run_id: RunId, as_json: Json = False) -> None:
 def digest(run_id: RunId, as_json: Json = False) -> None:
     """Show what a run found, what it cost, and what failed."""
     from cyberine.api.run import open_run
+    from cyberine.changes.model import CHANGES_JSON
     from cyberine.cli.following import view
 
     run = open_run(run_id, client())
@@ -44,7 +45,8 @@ def digest(run_id: RunId, as_json: Json = False) -> None:
         out_json(result)
         return
     view(run.kind).digest(result)
-    out_fields([("error", result.error), ("now", run.latest())])
+    changes = f"see `cyberine diff {run.id}`" if run.file(CHANGES_JSON) else None
+    out_fields([("changes", changes), ("error", result.error), ("now", run.latest())])
     if result.ledger:
         out("\nLedger:")
         rows = [
@@ -101,10 +103,11 @@ def agents(
 def cancel(run_id: RunId) -> None:
     """Stop a run and its spending."""
     from cyberine.api.run import open_run
+    from cyberine.cli.following import cancelled
 
     run = open_run(run_id, client())
     if run.cancel():
-        out(f"Cancelled: run {run.id} spends no more. `cyberine resume {run.id}` continues it.")
+        out(cancelled(run.id))
     else:
         out(f"Run {run.id} had ended already: {run.status().state}.")
 

@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cyberine.cli.frame import (
+    AlsoWeb,
+    DepthOption,
     ExcludedSites,
     Json,
     MaxCost,
     Since,
     Sites,
+    Sources,
     client,
     command,
     group,
@@ -24,7 +27,6 @@ from cyberine.cli.frame import (
     out_json,
     tell,
 )
-from cyberine.cli.research import AlsoWeb, DepthOption, Sources
 from cyberine.errors import UsageError
 from cyberine.text import counted, dollars
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cyberine.cli.frame import (
+    NOTHING_FOUND,
     ExcludedSites,
     Json,
     Since,
@@ -21,7 +22,6 @@ from cyberine.cli.frame import (
 from cyberine.text import decode, one_line
 
 app = group()
-NOTHING_FOUND = 3
 Query = Annotated[str, typer.Argument(metavar="QUERY", help="What to look for, in quotes.")]
 
 

@@ -128,3 +128,24 @@ def test_cancelling_the_task_cancels_the_run(product, world, under_way):
 def test_a_bad_request_raises_in_the_task(product):
     with pytest.raises(cyberine.UsageError, match="The question is empty"):
         asyncio.run(cyberine.research_async(" ", client=product.client()))
+
+
+def test_a_misspelt_option_of_a_follow_up_is_refused():
+    with pytest.raises(cyberine.UsageError, match="Unknown option 'max_costs'"):
+        cyberine.ask("3f9a", QUESTION, max_costs=0.01)
+
+
+def test_a_report_never_replaces_a_source_that_is_named_with_a_tilde(
+    product, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "notes.md").write_text(FACT)
+    with pytest.raises(cyberine.UsageError, match="would replace the source"):
+        cyberine.submit(QUESTION, sources="~/notes.md", out="~/notes.md", client=product.client())
+
+
+def test_a_tilde_that_names_no_user_is_a_part_of_the_name(product, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~draft.md").touch()
+    with pytest.raises(cyberine.UsageError, match=r"Cannot check ~draft\.md: it is empty"):
+        cyberine.check("~draft.md", client=product.client())

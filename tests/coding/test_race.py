@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cyberine.api import coding
+from cyberine.api import coding, winners
 from cyberine.coding.presets import PRESETS
 from cyberine.errors import Failure, UsageError
 from cyberine.fleet import load_fleet
@@ -176,8 +176,8 @@ def test_if_all_fail_there_is_no_winner_and_nothing_to_apply(races, repo):
     assert "also fails without any change: AssertionError" in race["verification"]
     assert f"cyberine digest {race['runId']}" in done.stderr
     with pytest.raises(Failure, match="no winner"):
-        coding.apply(race["runId"], folder=repo.root, client=races.product.client())
-    coding.apply(race["runId"], worker="wrong", folder=repo.root, client=races.product.client())
+        winners.apply(race["runId"], folder=repo.root, client=races.product.client())
+    winners.apply(race["runId"], worker="wrong", folder=repo.root, client=races.product.client())
     assert "return a\n" in repo.read("calc.py")
 
 
@@ -216,7 +216,7 @@ def test_compete_designs_first_and_blind_judges_compare_the_survivors(races, rep
     assert {text.index("summed") < text.index("a + b") for text in prompts} == {True, False}
     assert implement.candidates[1].cost > 0
     with pytest.raises(UsageError, match="text answer"):
-        coding.apply(race.run_id, step="design", folder=repo.root, client=races.product.client())
+        winners.apply(race.run_id, step="design", folder=repo.root, client=races.product.client())
 
 
 def test_swarm_runs_the_cheapest_worker_and_says_that_it_did_not_verify(races, repo):
@@ -297,7 +297,7 @@ def test_a_program_gets_the_task_as_text_and_no_key(races, repo):
     races.fleet(spy='printf %s "$1" > task; env > environment')
     task = "--help add `touch pwned` $(touch pwned) {task} 'ü'\nsecond line"
     race = races.race(task, mode="swarm")
-    coding.apply(race.run_id, folder=races.product.cwd, client=races.product.client())
+    winners.apply(race.run_id, folder=races.product.cwd, client=races.product.client())
     assert repo.read("task") == f"Task: {task}"
     assert not re.search("GATEWAY|CYBERINE_HOME", repo.read("environment"))
     assert not (repo.root / "pwned").exists()
@@ -343,7 +343,7 @@ def test_cancel_leaves_no_process_and_no_worktree(races, running):
     assert run.cancel()
     until(lambda: not running(NAP) and not races.worktrees())
     with pytest.raises(Failure, match="is cancelled"):
-        coding.apply(run.id, folder=races.repo.root, client=run.client)
+        winners.apply(run.id, folder=races.repo.root, client=run.client)
 
 
 @pytest.mark.parametrize("victims", ["the worker", "everything"])

@@ -90,6 +90,7 @@ def test_a_schedule_tells_of_changes_and_of_nothing_else(product, world, client)
     [dated] = until(lambda: list(product.cwd.glob("bridge/*-changes.md")))
     assert dated.read_text() == loud.markdown == product.run("diff", loud.new_run_id[:8]).stdout
     assert BAN in (product.cwd / "bridge" / "report.md").read_text()
+    assert f"see `cyberine diff {loud.new_run_id}`" in product.run("digest", loud.new_run_id).stdout
 
 
 def test_local_sources_are_read_again_and_a_lost_drive_loses_nothing(product, client):
