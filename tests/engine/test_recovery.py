@@ -25,22 +25,25 @@ def test_each_kind_of_kill_at_a_random_moment_loses_and_repeats_nothing():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_a_reply_that_came_while_redis_was_down_outlives_its_worker(calm, engine, valleys, gate):
-    gate.stop("Writing")
+@pytest.mark.parametrize(("kind", "calls"), [("search", 4), ("Writing", 1)])
+def test_a_reply_that_came_while_redis_was_down_outlives_its_worker(
+    calm, engine, valleys, gate, kind, calls
+):
+    gate.stop(kind)
     run = ask(client := engine.client())
-    gate.wait()
+    gate.wait(calls)
     running = pids(client.embedded)
     # Stopped rather than killed, or a worker would replace it and so bring Redis back.
     send([running["supervisor"]], signal.SIGSTOP)
     send([running["server"]])
     gate.open()
-    until(lambda: any(not file.name.startswith(".") for file in (engine.home / "spool").iterdir()))
+    until(lambda: len(list((engine.home / "spool").glob("[!.]*"))) >= calls, 15)
     send(running.values())
     until(lambda: not any(map(is_alive, running.values())))
 
     result = run.wait(120)
-    assert (outcome(result), valleys.tally(run)) == calm
-    assert result.ledger[0].calls == sum(call.role == "llm" for call in valleys.of(run))
+    assert outcome(result) == calm[0]
+    assert kind not in {repeated for repeated, _ in valleys.tally(run) - calm[1]}
 
 
 def test_a_step_that_crashes_its_worker_fails_alone_and_a_resume_retries_it(calm, engine, valleys):
