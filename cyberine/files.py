@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -14,9 +16,12 @@ def expanded(path: str | os.PathLike[str]) -> Path:
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """A file that is replaced keeps its permissions, so that a private one stays private."""
     draft = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
         draft.touch(mode, exist_ok=False)
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
         draft.write_bytes(data)
         draft.replace(path)
     finally:

@@ -29,9 +29,10 @@ def changes_of(run: RunHandle[Envelope]) -> Changes | None:
 
 
 def diff(old_prefix: str, new_prefix: str, client: Client | None = None) -> Changes:
-    """What the sources of the second run say differently. Nothing is fetched or spent."""
+    """What the later run's sources say differently. Nothing is fetched or spent."""
     client = client or Client()
-    old, new = open_run(old_prefix, client), open_run(new_prefix, client)
+    runs = open_run(old_prefix, client), open_run(new_prefix, client)
+    old, new = sorted(runs, key=lambda run: run.status().created)
     # A scheduled run had the whole text of both readings, where a stored run keeps passages.
     if (own := changes_of(new)) and own.old_run_id == old.id:
         return own

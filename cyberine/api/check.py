@@ -11,12 +11,12 @@ from cyberine.api.client import Client, new_run_id
 from cyberine.api.inputs import Location, check_options, checked_url, url_or_path
 from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.run import RunHandle
+from cyberine.api.saving import report_path
 from cyberine.checking.model import DOCUMENT_INPUT, MOST_CLAIMS, USUAL_CLAIMS, Checked, CheckRequest
 from cyberine.documents.formats import format_of
 from cyberine.documents.local import read_file
 from cyberine.documents.model import Raw
 from cyberine.errors import Failure, UsageError
-from cyberine.files import expanded
 from cyberine.report.model import shown_address
 from cyberine.research.request import DepthName
 from cyberine.runs.delivery import new_place
@@ -58,8 +58,8 @@ def start(document: Location, options: Options, *, attended: bool) -> RunHandle[
     client, run_id = options.get("client") or Client(), new_run_id()
     raw = _document(str(document))
     request, files, skipped = _prepare(raw, options, client)
-    out = expanded(given).resolve() if (given := options.get("out")) else None
-    if out and (out.as_uri() == raw.url or out in files):
+    out = report_path(options.get("out"), files)
+    if out and out.as_uri() == raw.url:
         raise UsageError(f"The report would replace {one_line(str(out))}. Name another file.")
     folder, cost = options.get("folder", "."), options.get("max_cost")
     own = research.source_inputs(files, skipped) if request.has_own_sources else ()

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from cyberine.api.run import RunHandle
-from cyberine.api.saving import save
+from cyberine.api.saving import real_path, save
 from cyberine.errors import Failure, UsageError
 from cyberine.export.casefile import Casefile
-from cyberine.files import expanded
 from cyberine.runs.delivery import slug
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.model import Event
@@ -35,8 +34,8 @@ class Export:
 
     def save(self, out: Path) -> Path:
         """Write it to the file `out`, or under its own name into the folder `out`."""
-        out = expanded(out)
-        out = (out / self.name if out.is_dir() else out).resolve()
+        out = real_path(out)
+        out = (out / self.name).resolve() if out.is_dir() else out
         if out.exists() and not out.is_file():
             raise UsageError(f"Cannot write {out}: it is no regular file.")
         for name, data in self.beside.items():

@@ -18,8 +18,9 @@ from cyberine.api.inputs import (
 )
 from cyberine.api.interrupts import cancelled_on_interrupt
 from cyberine.api.run import RunHandle
+from cyberine.api.saving import report_path
 from cyberine.errors import Failure, UsageError
-from cyberine.files import expanded
+from cyberine.report.signature import is_report
 from cyberine.research.request import ANGLES, DEPTHS, SKIPPED_INPUT, DepthName, Request, file_input
 from cyberine.research.result import Findings
 from cyberine.runs.delivery import new_place
@@ -73,17 +74,11 @@ def start(question: str, options: Options, *, attended: bool) -> RunHandle[Resea
     check_options(options, Options)
     client, run_id = options.get("client") or Client(), new_run_id()
     request, files, skipped = prepare(question, options, client.settings)
-    out = expanded(given) if (given := options.get("out")) else None
-    if out and out.exists() and any(out.samefile(each) for each in named_files(options)):
-        raise UsageError(f"The report would replace the source {one_line(str(out))}. Name another.")
+    out = report_path(options.get("out"), files)
     folder = options.get("folder", ".")
     place = None
     if folder is not None:
         place = new_place(run_id, Path(folder).absolute(), out=out, title=request.question)
-    if place and place.out:
-        # An earlier report in a source folder must not become evidence for itself.
-        files = [file for file in files if file != place.out.resolve()]
-        request = request.model_copy(update={"source_files": len(files)})
     cost, minutes = options.get("max_cost"), options.get("max_minutes")
     run = client.submit(
         "research",
@@ -122,7 +117,13 @@ def prepare(
         from cyberine.documents.local import find_files
 
         found = find_files(paths)
-        files, skipped = found.files, found.skipped
+        asked_for = {path.resolve() for path in paths}
+        ours = [file for file in found.files if file not in asked_for and is_report(file)]
+        files = sorted(set(found.files).difference(ours))
+        why = "it is a report of Cyberine's; name it as a source to read it"
+        skipped = [*found.skipped, *((file, why) for file in ours)]
+        if not files and not urls:
+            raise UsageError(f"The only document is {one_line(str(ours[0]))}, and {why}.")
     steering = steering_of(
         options.get("sites", ()), options.get("exclude_sites", ()), options.get("since")
     )

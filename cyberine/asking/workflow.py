@@ -18,7 +18,7 @@ from cyberine.research.plan import Planned
 from cyberine.research.request import Track
 from cyberine.research.result import Findings
 from cyberine.research.selection import Best
-from cyberine.research.workflow import Desk, Workflow
+from cyberine.research.workflow import Desk, Workflow, name_hosts
 from cyberine.research.write import Written, write
 
 
@@ -54,8 +54,7 @@ class FollowUp(Workflow):
             library = self.library()
             self._journal.say("read", f"searching {library.recall}")
             if self.has_model and library.sources:
-                hosts = ", ".join(self._desk.models.roster.hosts())
-                self._journal.say("notice", f"Excerpts of your sources go to: {hosts}")
+                name_hosts(self._desk)
             return library.recall
 
         return self._journal.stage("recall", Recall, work)

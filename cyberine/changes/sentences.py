@@ -9,8 +9,8 @@ from itertools import pairwise
 import regex
 
 from cyberine.evidence.sentences import split_sentences
+from cyberine.evidence.stance import figures, is_negated
 from cyberine.evidence.words import content_terms, terms
-from cyberine.research.wording import figures, is_negated
 
 _FOOTNOTE = re.compile(r"(?<=[.,;:!?\s])\[\d{1,4}\](?:\[\d{1,4}\])*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")

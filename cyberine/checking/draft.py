@@ -12,11 +12,10 @@ from cyberine.documents.blocks import BULLET, fold
 from cyberine.documents.formats import format_of
 from cyberine.documents.model import Block, Document, Raw
 from cyberine.documents.parse import parse
-from cyberine.evidence.index import Packed
 from cyberine.evidence.sentences import split_sentences
 from cyberine.evidence.source import prepare
 from cyberine.evidence.words import count_words, language_of
-from cyberine.records import Record
+from cyberine.records import Binary, Record
 from cyberine.report.labels import labels
 from cyberine.text import one_line
 
@@ -35,7 +34,7 @@ class Sentence(Record):
     cites: tuple[str, ...]
 
 
-class Draft(Packed):
+class Draft(Binary):
     url: str
     title: str
     language: str

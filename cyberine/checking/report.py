@@ -9,7 +9,6 @@ from cyberine.report.labels import labels
 from cyberine.report.model import Evidence, Line, Report, Section, shown_address
 from cyberine.research.citing import Citations
 from cyberine.research.result import Claim
-from cyberine.research.rounds import SOURCES_SOUGHT
 from cyberine.text import counted, one_line
 
 LINK_WORDS: dict[LinkStatus, str] = {
@@ -112,7 +111,7 @@ def _headline(ruling: Ruling, index: int | None, claim: Claim | None) -> Line:
         lead=f"p. {ruling.page}" if ruling.page else "",
         claims=() if index is None else (index,),
         remark=ruling.why.rstrip("."),
-        thin=bool(claim and claim.independent_sources < SOURCES_SOUGHT and not claim.settled),
+        thin=bool(claim and claim.is_thin),
     )
 
 

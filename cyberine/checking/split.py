@@ -8,12 +8,13 @@ from pydantic import BaseModel
 from cyberine.checking.draft import Draft, Sentence
 from cyberine.checking.model import Assertion
 from cyberine.errors import Failure, attempt
+from cyberine.evidence.stance import figures
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompts
 from cyberine.llm.schemas import at_most
 from cyberine.llm.tokens import count_tokens
 from cyberine.records import Record
-from cyberine.research.wording import clean, distinct, figures
+from cyberine.research.wording import clean, distinct
 
 PROMPTS = Prompts("cyberine.checking")
 _BATCH_TOKENS = 500

@@ -13,7 +13,7 @@ from cyberine.errors import Failure, attempt
 from cyberine.report.model import shown_address
 from cyberine.research.library import load_library
 from cyberine.research.verify import Ballot, attack
-from cyberine.research.workflow import Desk
+from cyberine.research.workflow import Desk, name_hosts
 from cyberine.stores import Meter
 from cyberine.text import counted, one_line
 
@@ -37,11 +37,8 @@ class Checker:
                 notice = "The words of each claim go to search engines; --no-search prevents that."
                 self._journal.say("notice", notice)
             if self.has_model:
-                what = (
-                    "The document" + " and excerpts of your sources" * self.request.has_own_sources
-                )
-                hosts = ", ".join(self._desk.models.roster.hosts())
-                self._journal.say("notice", f"{what} will be sent to: {hosts}")
+                more = " and excerpts of your sources" * self.request.has_own_sources
+                name_hosts(self._desk, f"The document{more}")
             draft = self.draft()
             sentences, links = (
                 counted(len(draft.sentences), "sentence"),

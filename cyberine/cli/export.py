@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cyberine.cli.frame import RunId, client, command, group, out, out_json
+from cyberine.cli.frame import STDOUT, RunId, client, command, group, out, out_json
 
 app = group()
 
@@ -38,6 +38,7 @@ def export(
     from cyberine.api import export as exporting
     from cyberine.api.run import open_run
 
+    target = None if str(target) in STDOUT else target
     ending = target.suffix.lower().removeprefix(".") if target and not target.is_dir() else ""
     format = format or ending or "html"
     run = open_run(run_id, client())

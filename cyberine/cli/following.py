@@ -4,20 +4,21 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from importlib import import_module
 from typing import Any, NoReturn, Protocol, cast
 
 import typer
 
 from cyberine.api.run import RunHandle
-from cyberine.cli.frame import out_json, tell
+from cyberine.cli.frame import out, out_json, tell
 from cyberine.runs.envelope import Envelope
 from cyberine.runs.model import Event
 from cyberine.text import dollars, one_line
 
 INTERRUPTED = 130
 _FATES = ("verified", "dropped", "unchecked")
-_KEPT_ON_SCREEN = ("notice", "engine")
+_KEPT_ON_SCREEN = ("notice", "engine", "resume")
 
 
 class View(Protocol):
@@ -40,14 +41,17 @@ def cost_of(result: Envelope) -> str:
     unpriced = ", ".join(line.item for line in result.ledger if line.dollars is None)
     if not unpriced:
         return dollars(result.cost)
-    return f"unknown (no price for {unpriced}" + (f"; the rest {dollars(known)})" if known else ")")
+    rest = f"; the rest {dollars(known)}" if known else ""
+    return f"unknown (no price for {unpriced}{rest}), so no ceiling held; see CYBERINE_MODEL_PRICE"
 
 
 def cancelled(run_id: str) -> str:
     return f"Cancelled: run {run_id} spends no more. `cyberine resume {run_id}` continues it."
 
 
-def follow(run: RunHandle[Envelope], *, as_json: bool, cancels: bool) -> NoReturn:
+def follow(
+    run: RunHandle[Envelope], *, as_json: bool, cancels: bool, prints_report: bool = False
+) -> NoReturn:
     """Show progress until the run ends, then its result. Ctrl-C `cancels` it, or only leaves."""
     try:
         (_draw if sys.stderr.isatty() else _log)(run.events())
@@ -60,6 +64,10 @@ def follow(run: RunHandle[Envelope], *, as_json: bool, cancels: bool) -> NoRetur
     result = run.result(write_files=True)
     if as_json:
         out_json(result)
+    elif prints_report:
+        with redirect_stdout(sys.stderr):
+            view(run.kind).summary(result)
+        out((run.file() or b"").decode().rstrip("\n"))
     else:
         view(run.kind).summary(result)
     if result.state != "completed":

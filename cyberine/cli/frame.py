@@ -41,6 +41,8 @@ Sources = Annotated[
     ),
 ]
 AlsoWeb = Annotated[bool, typer.Option("--web", help="Search the web as well as --source.")]
+STDOUT = ("-", "/dev/stdout")
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or any unique start of it.")]
 Sites = Annotated[

@@ -1,12 +1,12 @@
 """`research` and `submit research`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cyberine.cli.frame import (
+    STDOUT,
     AlsoWeb,
     DepthOption,
     ExcludedSites,
@@ -31,8 +31,12 @@ def _research(*, waits: bool) -> Callable[..., None]:
         source: Sources = None,
         web: AlsoWeb = False,
         report: Annotated[
-            Path | None,
-            typer.Option("--out", help="The report file. Default: .local/research/SLUG.md."),
+            str | None,
+            typer.Option(
+                "--out",
+                metavar="FILE",
+                help="The report; - prints it. Default: .local/research/SLUG.md.",
+            ),
         ] = None,
         max_cost: MaxCost = None,
         max_minutes: Annotated[
@@ -48,11 +52,12 @@ def _research(*, waits: bool) -> Callable[..., None]:
         from cyberine.api.research import Options, start
         from cyberine.cli.following import follow
 
+        prints = waits and report in STDOUT
         options = Options(
             depth=depth.value if depth else None,
             sources=source or (),
             web=web,
-            out=report,
+            out=None if prints else report,
             max_cost=max_cost,
             max_minutes=max_minutes,
             images=images,
@@ -63,7 +68,7 @@ def _research(*, waits: bool) -> Callable[..., None]:
         )
         run = start(question, options, attended=waits)
         if waits:
-            follow(run, as_json=as_json, cancels=True)
+            follow(run, as_json=as_json, cancels=True, prints_report=prints)
         elif as_json:
             out_json(run.result())
         else:

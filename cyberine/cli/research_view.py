@@ -1,10 +1,15 @@
 """A research run in the terminal."""
 
+import shutil
+import sys
+import textwrap
 from collections import defaultdict
+from itertools import islice
 
 from cyberine.api.research import Research
 from cyberine.cli.following import cost_of
 from cyberine.cli.frame import NOTHING_FOUND, out, out_fields, tell
+from cyberine.report.model import Report
 from cyberine.research.result import Claim, Problem
 from cyberine.text import one_line
 
@@ -22,7 +27,22 @@ def exit_status(result: Research) -> int:
     return 0 if result.has_evidence else NOTHING_FOUND
 
 
+def _opening(report: Report) -> None:
+    """The answer, or the best passage, for somebody who is looking at the terminal."""
+    for section in islice((each for each in report.sections if each.lines), 1):
+        for line in section.lines[:3]:
+            out(
+                textwrap.fill(
+                    one_line(line.text, 700), min(shutil.get_terminal_size().columns, 100)
+                )
+            )
+        kind = {"passages": f"Unchecked, from: {section.heading}"}.get(section.kind, section.intro)
+        out(f"({one_line(kind)})\n")
+
+
 def summary(result: Research) -> None:
+    if result.report and result.has_evidence and sys.stdout.isatty():
+        _opening(result.report)
     _fields(result)
     unread = [problem for problem in result.problems if problem.stage == "source"]
     for problem in unread[:_UNREAD_SHOWN]:

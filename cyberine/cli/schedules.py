@@ -173,10 +173,12 @@ def beat(file: File = None) -> None:
 
 @command(app, "cyberine diff 3f9a 81c2")
 def diff(
-    old: Annotated[str, typer.Argument(metavar="ID", help="The earlier run.")],
+    old: Annotated[str, typer.Argument(metavar="ID", help="A run.")],
     new: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="The later run. Leave it out for a scheduled run."),
+        typer.Argument(
+            metavar="ID", help="Another, earlier or later. Optional for a scheduled run."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -21,6 +21,7 @@ _INLINE_TAG = re.compile(
     r"<!--|</?(?:a|abbr|b|br|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p|s|small|span"
     r"|strong|sub|summary|sup|tt|u|ul|var)[\s/>]"
 )
+_PRODUCT = re.compile(r"(?<=\d)<(em|strong)>(\d[^<]*)</\1>")
 
 
 def read_markdown(url: str, text: str) -> Document:
@@ -43,10 +44,16 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def rendered(text: str) -> Element:
-    markup = f"<body>{_RENDERER.render(text)}"
+    markup = "<body>" + _PRODUCT.sub(_with_stars, _RENDERER.render(text))
     tree = read_tree(markup)
     drop_unseen(tree, markup)
     return tree
+
+
+def _with_stars(match: re.Match[str]) -> str:
+    """CommonMark takes `2*3*4` for emphasis, and would make 234 of it."""
+    stars = "*" if match[1] == "em" else "**"
+    return f"{stars}{match[2]}{stars}"
 
 
 def _is_contents_entry(piece: Piece) -> bool:

@@ -31,6 +31,8 @@ _HIDING_CLASSES = (
 )
 # "hidden md:block" and "d-none d-lg-flex" show on a desktop.
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_STRUCK_WORDS_LENGTH = 60
+_SENTENCE_STOP = re.compile(r"[.!?](?:\s|$)|。")
 
 
 def read_tree(markup: str) -> Element:
@@ -83,6 +85,8 @@ def drop_unseen(tree: Element, markup: str) -> None:
     for element in list(tree.iter(*_NOT_TEXT)):
         if not _is_accordion(element):
             drop(element)
+    for struck in list(tree.iter("del", "s", "strike")):
+        _strike(struck)
     # Looking at every element is the dearest step, so ask only for what the markup mentions.
     paths = ["@style", "@hidden", "@aria-hidden"] if "hidden" in markup else ["@style"]
     if classes := [name for name in _HIDING_CLASSES if name in markup]:
@@ -91,6 +95,16 @@ def drop_unseen(tree: Element, markup: str) -> None:
         for element in having(tree, path):
             if _is_hidden(element):
                 drop(element)
+
+
+def _strike(element: Element) -> None:
+    """Withdrawn words keep a mark, so that their sentence stays whole. Withdrawn sentences go."""
+    text, tail = text_of(element), element.tail
+    if len(text) > _STRUCK_WORDS_LENGTH or _SENTENCE_STOP.search(text):
+        drop(element)
+    elif text.strip():
+        element.clear()
+        element.text, element.tail = text.replace(text.strip(), f"~~{text.strip()}~~"), tail
 
 
 def _is_accordion(element: Element) -> bool:

@@ -9,20 +9,12 @@ from itertools import accumulate, chain
 from typing import Literal
 from zlib import crc32
 
-from pydantic import ConfigDict
-
 from cyberine.evidence.words import hints, pieces, stem, tokens
-from cyberine.records import Record
+from cyberine.records import Binary
 
 _REMEMBERED_TOKENS = 50_000
 
 Width = Literal["H", "I"]
-
-
-class Packed(Record):
-    """A record whose bytes are arrays of numbers, in base64 when it is JSON."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
 def pack(values: Iterable[int], width: Width = "I") -> bytes:
@@ -69,7 +61,7 @@ def keys_of(text: str, language: str) -> list[int]:
     return list(chain.from_iterable(token_keys(text, language)))
 
 
-class Index(Packed):
+class Index(Binary):
     keys: bytes
     """Sorted."""
     offsets: bytes

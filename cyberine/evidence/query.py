@@ -28,7 +28,7 @@ _OPENING = 0.6
 _SUBJECT = 0.3
 _FIGURE = 1.5
 
-FIGURE = re.compile(r"\b\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*")
 _ASKS_FOR_FIGURE = re.compile(
     r"(?i)\b(?:how (?:many|much|long|large|big|old|fast)|when (?:was|did)|(?:what|which) "
     r"(?:year|version|percent)|maximum|minimum|limit|size|price|cost)"
@@ -149,7 +149,7 @@ class Query:
         shares = [
             wanted.share(set(context).union(*sentence))
             for (start, end), sentence in zip(passage.sentences(), keys, strict=True)
-            if any(figure not in self._text for figure in FIGURE.findall(passage.text[start:end]))
+            if any(figure not in self._text for figure in _NUMBER.findall(passage.text[start:end]))
         ]
         return max(shares, default=0) ** 2
 

@@ -1,16 +1,15 @@
 """Choosing hits that each say something of their own."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
 from cyberine.evidence.index import keys_of
-from cyberine.evidence.query import FIGURE, Hit
+from cyberine.evidence.query import Hit
+from cyberine.evidence.stance import figures, negations
 
 _SAME = 0.92
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
 class Selection:
@@ -40,9 +39,7 @@ class Selection:
         return _by_score(self._hits)
 
     def _note_if_new(self, text: str) -> bool:
-        wording = _Wording(
-            set(keys_of(text, "en")), set(FIGURE.findall(text)), len(_NEGATION.findall(text))
-        )
+        wording = _Wording(set(keys_of(text, "en")), figures(text), negations(text))
         if any(map(wording.repeats, self._wordings)):
             return False
         self._wordings.append(wording)

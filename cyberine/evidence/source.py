@@ -8,11 +8,11 @@ from typing import get_args
 from zlib import crc32
 
 from cyberine.documents.model import Block, Document, Image, Kind
-from cyberine.evidence.index import Index, Packed, keys_of, pack, unpack
+from cyberine.evidence.index import Index, keys_of, pack, unpack
 from cyberine.evidence.quality import WORD_LIST, prominence, quality
 from cyberine.evidence.sentences import Span, cut, split_sentences
 from cyberine.evidence.words import count_words, language_of, stemming_language
-from cyberine.records import Record
+from cyberine.records import Binary, Record
 from cyberine.text import one_line
 
 LONGEST_PASSAGE = 1200
@@ -47,7 +47,7 @@ class Passage(Record):
         return [(0, len(self.text))] if self.kind in _UNITS else split_sentences(self.text)
 
 
-class Source(Packed):
+class Source(Binary):
     url: str
     title: str
     date: str | None

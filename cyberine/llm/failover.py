@@ -25,7 +25,7 @@ _UNWELL = (*_PASSING, Kind.RESTING, Kind.KEY, Kind.CREDIT, Kind.NO_MODEL, Kind.T
 _FIXES = {
     Kind.KEY: "check {key}",
     Kind.CREDIT: "add credit to the account of {key}",
-    Kind.NO_MODEL: "check the model's name (CYBERINE_MODEL) and the endpoint's URL",
+    Kind.NO_MODEL: "check CYBERINE_MODEL and the endpoint's URL, which usually ends in /v1",
     Kind.THROTTLED: "try later, or set CYBERINE_MODEL_CALLS_PER_MINUTE to its limit",
     Kind.RESTING: "try later",
     Kind.LOST: "check that it is up and can be reached",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from cyberine.report.model import Citation, Figure, Line, Report, Section, shown_address
+from cyberine.report.signature import SIGNATURE
 from cyberine.text import one_line, printable
 from cyberine.web.urls import host_of, quote_link
 
@@ -33,7 +34,7 @@ def to_markdown(report: Report) -> str:
     if report.sources:
         blocks += [f"## {escape(report.sources_heading)}", "\n".join(map(_source, report.sources))]
     blocks += [f"## {escape(report.about_heading)}", _list(list(map(escape, report.about)))]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return "\n\n".join(filter(None, [*blocks, SIGNATURE])) + "\n"
 
 
 def _section(section: Section) -> Iterator[str]:

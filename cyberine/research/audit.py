@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from cyberine.evidence.sentences import split_sentences
+from cyberine.evidence.stance import figures, is_negated
 from cyberine.evidence.words import content_terms, language_of, overlap, terms
 from cyberine.research.result import Claim
-from cyberine.research.wording import clean, figures, is_negated
+from cyberine.research.wording import clean
 
 _NAME = re.compile(r"(?<=[\w,;] )[A-ZÀ-ÞА-Я]\w+|\b[A-Z]\w*[A-Z]\w*|\b\w+_\w+")
 _NUMBER_WORD = re.compile(

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cyberine.evidence.independence import site_of
 from cyberine.report.model import Citation, Evidence, Line
-from cyberine.research.result import Claim
-from cyberine.research.rounds import SOURCES_SOUGHT
+from cyberine.research.result import SOURCES_SOUGHT, Claim
 from cyberine.web.urls import quote_link
 
 _QUOTES_OF_FIRST_SOURCE = 2
@@ -63,7 +62,7 @@ class Lines:
             citations=self._citations.cite(each for claim in claims for each in _telling(claim)),
             claims=tuple(cited),
             remark="; ".join(dict.fromkeys(remarks)),
-            thin=any(c.independent_sources < SOURCES_SOUGHT and not c.settled for c in claims),
+            thin=any(claim.is_thin for claim in claims),
         )
 
     def qualified(self, text: str, cited: Sequence[int]) -> Iterator[Line]:

@@ -100,10 +100,11 @@ def extract(
         own = (claim for claim in finding.claims[:_MOST_CLAIMS] if is_own(claim.claim))
         return tuple(filter(None, (_candidate(claim, shown) for claim in own)))
 
+    gaps = (gap for gap in filter(is_own, reply.gaps) if gap not in str(shown))
     findings = [candidates(finding) for finding in reply.findings[:_MOST_FINDINGS]]
     return Extracted(
         findings=tuple(filter(None, findings)),
-        gaps=tuple(distinct(clean(gap, 200) for gap in filter(is_own, reply.gaps))[:3]),
+        gaps=tuple(distinct(clean(gap, 200) for gap in gaps)[:3]),
         queries=tuple(distinct(clean(query, 200) for query in filter(is_own, reply.queries))),
         seen=tuple(passage.url for passage in shown.passages),
         notes=answer.notes,

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from cyberine.evidence.corpus import Corpus
 from cyberine.evidence.independence import Independence
 from cyberine.evidence.source import Passage
+from cyberine.evidence.stance import figures, is_negated
 from cyberine.evidence.words import content_terms, overlap, terms
 from cyberine.records import Record
 from cyberine.research.extract import Candidate
 from cyberine.research.gather import in_turns
-from cyberine.research.wording import figures, is_negated
 
 _SAME_FROM_ONE_QUOTE = 0.6
 _OTHERS_A_CLAIM = 3

@@ -75,9 +75,8 @@ def draft(models: Models, request: Request, racer: int) -> Planned:
         member, lambda _: prompt, _framing(request.angles), name="plan", max_tokens=900
     )
     reply = answer.value
-    core = clean(reply.core, 2000) or request.question
     plan = Plan(
-        core=core,
+        core=(_searchable([reply.core], request.question) or [request.question])[0],
         scope=clean(reply.scope),
         complexity=reply.complexity,
         options=tuple(distinct(clean(option, 60) for option in reply.options)[:8]),
@@ -94,7 +93,7 @@ def draft(models: Models, request: Request, racer: int) -> Planned:
 
 def _searchable(queries: Sequence[str], question: str) -> list[str]:
     """A weak model may answer the question here, and "Yes" finds nothing of use."""
-    cleaned = distinct(clean(query, 200) for query in queries)
+    cleaned = distinct(clean(query, 1000) for query in queries)
     return [each for each in cleaned if len(content_terms(each)) > 1 or overlap(each, question)]
 
 

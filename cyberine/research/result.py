@@ -8,6 +8,7 @@ from cyberine.records import Record
 from cyberine.report.model import Evidence, Report
 from cyberine.research.request import Complexity, DepthName
 
+SOURCES_SOUGHT = 3
 EVIDENCE = "evidence.json"
 Confidence = Literal["high", "medium", "low", "unchecked"]
 
@@ -38,6 +39,10 @@ class Claim(Record):
     """Whose word it is, for a maker's boast."""
     caveats: tuple[Caveat, ...] = ()
     contradicted_by: tuple[Evidence, ...] = ()
+
+    @property
+    def is_thin(self) -> bool:
+        return self.independent_sources < SOURCES_SOUGHT and not self.settled
 
 
 class Dropped(Record):

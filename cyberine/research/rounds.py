@@ -11,10 +11,9 @@ from cyberine.records import Record
 from cyberine.research.extract import Extracted
 from cyberine.research.gather import Gathered, in_turns
 from cyberine.research.request import Request, Track
-from cyberine.research.result import Plan
+from cyberine.research.result import SOURCES_SOUGHT, Plan
 from cyberine.research.wording import distinct
 
-SOURCES_SOUGHT = 3
 _FEWEST_QUERIES, _MOST_QUERIES = 2, 5
 _BUDGET_GROWTH = 1.25
 # The rest of the money is for the skeptics and the report.

@@ -70,7 +70,7 @@ def why_nothing(request: Request, dossier: Dossier) -> str:
     if lost := [problem.why for problem in dossier.problems if problem.stage != "search"]:
         return f"{counted(len(lost), 'source')} could not be used. Most often: {commonest(lost)}"
     if dossier.unanswered:
-        return f"No search was answered. {commonest(dossier.unanswered)}"
+        return commonest(dossier.unanswered)
     if dossier.failed_angles:
         return f"Gathering failed: {commonest(list(dossier.failed_angles.values()))}"
     steered = " within the sites and dates asked for" * (request.steering != Steering())

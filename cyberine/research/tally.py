@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
+from cyberine.evidence.stance import figures
 from cyberine.evidence.words import content_terms, overlap
 from cyberine.report.model import Evidence
 from cyberine.research.extract import Candidate
-from cyberine.research.result import Caveat, Claim, Confidence, Dropped
-from cyberine.research.rounds import SOURCES_SOUGHT
+from cyberine.research.result import SOURCES_SOUGHT, Caveat, Claim, Confidence, Dropped
 from cyberine.research.verify import Opinion
-from cyberine.research.wording import figures
 from cyberine.web.urls import host_of
 
 _CURRENT_DAYS = 550

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
+from cyberine.evidence.stance import figures
 from cyberine.evidence.words import overlap
 from cyberine.llm.door import Models
 from cyberine.llm.prompts import Prompt
@@ -16,7 +17,7 @@ from cyberine.report.model import Evidence
 from cyberine.research.excerpts import PROMPTS, Excerpts, label
 from cyberine.research.merge import Case
 from cyberine.research.result import Caveat, Vote
-from cyberine.research.wording import clean, figures
+from cyberine.research.wording import clean
 
 LENSES = ("entailment", "contradiction", "currency", "source", "scope")
 _OTHERS_TOKENS = 640

@@ -46,6 +46,10 @@ class Desk(Protocol):
     def shelved(self, name: str, make: Callable[[], T]) -> T: ...
 
 
+def name_hosts(desk: Desk, what: str = "Excerpts of your sources") -> None:
+    desk.journal.say("notice", f"{what} will be sent to: {', '.join(desk.models.roster.hosts())}")
+
+
 class Workflow:
     def __init__(self, desk: Desk, request: Request) -> None:
         self.request = request
@@ -64,8 +68,7 @@ class Workflow:
     def announce(self) -> None:
         def say() -> bool:
             if self.has_model and self.request.has_own_sources:
-                hosts = ", ".join(self._desk.models.roster.hosts())
-                self._journal.say("notice", f"Excerpts of your sources go to: {hosts}")
+                name_hosts(self._desk)
             self._journal.say("plan", "planning")
             return True
 

@@ -36,7 +36,6 @@ def new_place(run_id: str, root: Path, *, out: Path | None = None, title: str = 
     runs = local_folder(root, "runs")
     try:
         if out:
-            out = out.expanduser().absolute()
             _check_writable(out)
         elif title:
             out = _own_report(local_folder(root, "research"), title)

@@ -8,7 +8,7 @@ from cyberine.api.check import check
 from cyberine.api.research import research
 from cyberine.api.run import open_run
 from cyberine.errors import UsageError
-from cyberine.research.wording import figures
+from cyberine.evidence.stance import figures
 from support.model import error, prompt_text
 from support.researcher import Researcher, claims_under_attack, numbered, shared_words, uphold
 from support.server import Reply

@@ -301,3 +301,8 @@ def test_a_general_heading_keeps_the_name_above_it():
 def test_a_power_does_not_become_another_number():
     document = page("<p>It holds 2<sup><small>64</small></sup> rows by the 1<sup>st</sup>.</p>")
     assert document.text == "It holds 2⁶⁴ rows by the 1st."
+
+
+def test_struck_text_is_never_a_live_statement():
+    document = page("<p><s>Pets are allowed.</s></p><p>The fee is <del>$5</del> <ins>$4</ins>.</p>")
+    assert document.text == "The fee is ~~$5~~ $4."

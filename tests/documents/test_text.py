@@ -138,3 +138,8 @@ def test_a_clause_keeps_its_number():
 
 def test_a_meta_tag_in_a_code_sample_declares_nothing():
     assert read("a.md", '`<meta charset="koi8-r">`\n\nCafé').blocks[1].text == "Café"
+
+
+def test_stars_between_digits_in_markdown_stay():
+    document = parse(Raw("file:///a.md", b"The *room* is 2*3*4 m, or 2**3**1."))
+    assert document.text == "The room is 2*3*4 m, or 2**3**1."

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cyberine.evidence.source import Passage
+from cyberine.evidence.stance import figures
 from cyberine.report.model import Evidence
 from cyberine.research.audit import Audit
 from cyberine.research.citing import Citations
@@ -17,7 +18,7 @@ from cyberine.research.request import DEPTHS
 from cyberine.research.result import Claim, Dropped, Vote
 from cyberine.research.tally import tally, with_conflicts
 from cyberine.research.verify import Opinion
-from cyberine.research.wording import clean, figures
+from cyberine.research.wording import clean
 
 WORDS = st.sampled_from(
     ["Dr.", "Lee", "paid", "$3.50.", "It", "rained!", "橋です。", "7|", "[2]", "#"]

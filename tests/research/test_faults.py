@@ -176,7 +176,7 @@ def test_a_failed_search_does_not_look_like_nothing_found(ask, product, world):
     with Server({"/search": {"answers": []}}) as broken:
         result = ask(client=product.client(CYBERINE_SEARXNG_URLS=broken.url))
     assert not result.has_evidence
-    assert "No search was answered" in result.markdown
+    assert "No evidence was found. Search failed. searxng" in result.markdown
     assert "4 of 4 searches failed" in result.degradation_note
 
 
@@ -224,6 +224,8 @@ def test_ctrl_c_cancels_the_run_and_says_so(product, world):
         ([QUESTION, "--source", "missing.pdf"], {}, "missing.pdf: no such file"),
         ([QUESTION, "--source", "ftp://host/a"], {}, "not an http or https URL"),
         ([QUESTION, "--out", "/dev/null/report.md"], {}, "Cannot write /dev/null/report.md"),
+        ([QUESTION, "--out", "new/"], {}, "name a file"),
+        ([QUESTION, "--out", "report.html"], {}, "cyberine export"),
         ([QUESTION, "--out", "."], {}, "it is a folder"),
         ([QUESTION, "--max-cost", "0"], {}, "above 0"),
         ([QUESTION, "--since", "01/02/2026"], {}, "not a date"),

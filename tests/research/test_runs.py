@@ -5,7 +5,10 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from cyberine.api.research import research
+from cyberine.errors import UsageError
 from support import files
 from support.model import prompt_text
 from support.researcher import Researcher, claims_under_attack, numbered, uphold
@@ -33,7 +36,10 @@ def test_a_question_becomes_a_cited_report(product, world):
     fields = {name: value.strip() for name, value in fields.items()}
     assert (fields["state"], fields["depth"]) == ("completed", "deep")
     assert (fields["verified"], fields["dropped"]) == ("3", "1")
-    assert fields["cost"] == "unknown (no price for scripted)"
+    assert (
+        fields["cost"]
+        == "unknown (no price for scripted), so no ceiling held; see CYBERINE_MODEL_PRICE"
+    )
     assert "[gather] by-counter: round 1" in done.stderr
 
     report = product.cwd / ".local/research/how-long-is-the-tarn-valley-bridge.md"
@@ -226,7 +232,7 @@ def test_own_sources_alone_touch_no_search_and_unread_files_are_named(product, w
     result = json.loads(done.stdout)
 
     assert world.queries() == []
-    assert "Excerpts of your sources go to: 127.0.0.1" in done.stderr
+    assert "Excerpts of your sources will be sent to: 127.0.0.1" in done.stderr
     assert {claim["claim"] for claim in result["verified"]} == {
         FACT,
         "The Tarn Valley bridge costs 3 euros.",
@@ -277,3 +283,21 @@ def test_the_page_cache_serves_a_later_run(ask, product, world):
     client = product.client(CYBERINE_PAGE_CACHE_SECONDS="60")
     assert claims(ask(client=client).verified) == claims(ask(client=client).verified) == [FACT]
     assert world.fetches() == ["/cached-survey"]
+
+
+def test_a_report_replaces_no_source_and_is_no_evidence_for_the_next(ask, product):
+    (notes := product.cwd / "notes.md").write_text(FACT)
+    with pytest.raises(UsageError, match="would replace the source"):
+        ask(sources=product.cwd, out=notes)
+    report = product.cwd / "report.md"
+    ask(sources=product.cwd, out=report)
+    report.chmod(0o600)
+    again = ask(sources=product.cwd, out=report)
+    assert (again.reading.own_sources, again.problems[0].item) == (1, str(report))
+    assert (report.stat().st_mode & 0o777, notes.read_text()) == (0o600, FACT)
+
+
+def test_out_dash_prints_the_report_alone(product):
+    done = product.run("research", QUESTION, "--depth", "quick", "--out", "-")
+    assert done.stdout == next(product.cwd.glob(".local/research/*.md")).read_text()
+    assert "verified:" in done.stderr
