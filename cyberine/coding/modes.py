@@ -19,6 +19,7 @@ from cyberine.settings import Choices, Settings
 from cyberine.text import one_line
 
 TASK = "{task}"
+_NOT_FOUND = 127
 _ANSWERERS = 3
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
@@ -99,6 +100,12 @@ def _script(arguments: Sequence[str]) -> str:
     return next((text for flag, text in pairwise(arguments) if re.fullmatch("-[a-z]*c", flag)), "")
 
 
+def _could_do_better(step: Step) -> bool:
+    """More workers do not mend a verify command that the shell cannot find."""
+    runs = [step.base, *(candidate.verify for candidate in step.candidates)]
+    return not step.winner and {run.exit_code for run in runs if run} != {_NOT_FOUND}
+
+
 def next_heat(
     request: RaceRequest, lineup: Lineup, done: Sequence[Step], dollars: float | None
 ) -> Heat | None:
@@ -106,7 +113,7 @@ def next_heat(
     mode, notes = request.mode, list(lineup.notes)
     attempts = [step for step in done if step.id == "implement"]
     may_escalate = request.routed and mode == "swarm"
-    if attempts and may_escalate and not attempts[-1].winner and len(attempts) == 1:
+    if may_escalate and len(attempts) == 1 and _could_do_better(attempts[0]):
         mode = "compete"
     elif attempts or (done and request.is_question):
         return None

@@ -263,6 +263,12 @@ def test_a_routed_swarm_that_fails_is_raced_again_with_its_lessons(races):
     assert races.race(mode="swarm").winner is None
 
 
+def test_a_mistyped_verify_command_is_not_paid_for_twice(races):
+    races.fleet(right=FIX, other=FIX)
+    race = races.race(verify="pytets -q")
+    assert (race.escalated, race.winner) == (False, None)
+
+
 def test_pins_and_the_tier_pick_the_fleet(races):
     races.fleet(a=WRONG, b=FIX, c=FIX)
     [step] = races.race(verify=VERIFY, env={"CYBERINE_ROUTE": "off"}).steps
