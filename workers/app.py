@@ -11,6 +11,7 @@ from celery.worker.request import Request
 from redis.connection import parse_url
 
 TASKS = ("research", "tools", "coding", "schedules", "ask", "check")
+_BACKEND = "cyberine.workers.chords:ChordBackend"
 
 
 class _Telling(Request):
@@ -59,6 +60,7 @@ def create_app(redis_url: str) -> Celery:
     modules = [f"cyberine.tasks.{module}" for module in TASKS]
     app: Celery[Any] = Celery("cyberine", include=modules, task_cls=_Task)
     app.set_default()
+    app.loader.override_backends = dict.fromkeys(("redis", "rediss"), _BACKEND)
     app.conf.update(
         **_connection(redis_url),
         # Restoring unacknowledged messages crashes a busy worker when Redis dies under it.
@@ -67,6 +69,8 @@ def create_app(redis_url: str) -> Celery:
             "socket_timeout": 5,
             "socket_connect_timeout": 2,
             "socket_keepalive": True,
+            # A cut link leaves the connection open and silent. By default that shows after 51 s.
+            "health_check_interval": 2,
         },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -78,6 +82,7 @@ def create_app(redis_url: str) -> Celery:
         # Results live in the run's memos. The backend only counts the members of chords.
         task_ignore_result=True,
         result_expires=3600,
+        result_backend_thread_safe=True,  # Or each thread opens connections of its own.
         redis_socket_timeout=5,
         redis_socket_connect_timeout=2,
         worker_redirect_stdouts=False,

@@ -37,7 +37,6 @@ from .app import create_app
 log = logging.getLogger(__name__)
 THREADS = {"fetch": 128, "llm": 128, "build": 32}
 """They mostly wait on the network, and each starts only when it is needed."""
-_BACKEND = "cyberine.workers.chords:ChordBackend"
 _TRIM_SECONDS = 5
 _M_ARENA_MAX = -8
 
@@ -112,8 +111,6 @@ def serve(roles: list[str], pool: str, threads: int | None) -> int:
     runtime, app = Runtime(place, pool), create_app(url)
     heartbeat, stopping = Heartbeat(store.link, info), threading.Event()
     vars(app).update(runtime=runtime, heartbeat=heartbeat)
-    app.loader.override_backends = dict.fromkeys(("redis", "rediss"), _BACKEND)
-    app.conf.result_backend_thread_safe = True  # Or each thread opens connections of its own.
     _keep_memory_small(stopping)
     # Before it enlists: the supervisor takes an exit until then for a start that failed.
     app.loader.import_default_modules()
@@ -153,8 +150,6 @@ def _consume(app: Celery, info: WorkerInfo, name: str) -> int:
     """Until SIGTERM, and then until the tasks in hand are done."""
     # Messages are JSON, so root is no more at risk than another user.
     warnings.simplefilter("ignore", SecurityWarning)
-    # A cut link leaves the connection open and silent. By default that shows after 51 s.
-    app.conf.broker_transport_options["health_check_interval"] = 2
     worker = app.Worker(
         hostname=name,
         queues=list(info.queues),

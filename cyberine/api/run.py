@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from cyberine.api.client import Client, check_ceiling
+from cyberine.api.saving import save
 from cyberine.errors import EngineError, UsageError
 from cyberine.runs.delivery import REPORT, deliver, new_place
 from cyberine.runs.envelope import Envelope, envelope
@@ -147,7 +148,17 @@ class RunHandle(Generic[E]):
         binding: dict[str, Any] = self.client.binding(list(run.queues))
         binding["choices"] = run.choices | binding["choices"]
         with self.client.connected() as store:
+            self._keep_edits(run)
             store.resume(self.id, **binding, ceiling=max_cost or run.ceiling)
+
+    def _keep_edits(self, run: Run) -> None:
+        """A resumed run writes its report again, over a file that the user may have changed."""
+        place = self._place(run, write_files=False)
+        if not (run.degraded and place and place.out and place.out.is_file()):
+            return
+        if (found := place.out.read_bytes()) != self.file():
+            copy = save(place.folder / f"report-before-resume-{run.attempt + 1}.md", found)
+            self.client.tell(f"{place.out} was changed and will be replaced. A copy: {copy}")
 
 
 def open_run(prefix: str, client: Client | None = None) -> RunHandle[Envelope]:

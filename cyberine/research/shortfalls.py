@@ -9,6 +9,7 @@ from cyberine.research.plan import Planned
 from cyberine.research.request import Request
 from cyberine.research.verdicts import Verdicts
 from cyberine.search.model import Steering
+from cyberine.stores import CRASHED
 from cyberine.text import counted
 
 _EVIDENCE_ONLY = "This is evidence only, with no written answer"
@@ -57,6 +58,8 @@ def _losses(
     if dossier.unanswered:
         searches = counted(dossier.reading.searches, "search", "searches")
         yield f"{len(dossier.unanswered)} of {searches} failed", dossier.unanswered
+    if crashed := [problem.why for problem in dossier.problems if CRASHED in problem.why]:
+        yield f"{counted(len(crashed), 'source')} had to be left out", crashed
     if verdicts.failures:
         share = f"{len(verdicts.failures)} of {len(verdicts.failures) + len(verdicts.ballots)}"
         left = counted(len(verdicts.unchecked), "claim")

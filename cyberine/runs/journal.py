@@ -19,7 +19,7 @@ from cyberine.runs.outages import Pauses, outlast_outage
 from cyberine.runs.spool import Spool
 from cyberine.runs.store import RunStore
 from cyberine.settings import Settings
-from cyberine.stores import Meter
+from cyberine.stores import CRASHED, Meter
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -164,7 +164,7 @@ class RunJournal:
         if deaths >= _DEATHS_IN_COMPANY + MOST_CRASHES + (not paid):
             self.say("notice", f"A step crashed its worker {MOST_CRASHES} times, and is left out.")
             self._place.store.update(self.run_id, degraded=True)
-            raise Failure(f"it crashed its worker {MOST_CRASHES} times")
+            raise Failure(f"{CRASHED} {MOST_CRASHES} times")
         if paid and self._overdue:
             raise Failure(_OVERDUE)
         try:

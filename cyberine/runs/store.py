@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
@@ -258,7 +259,7 @@ class RunStore:
         self, run_id: str, after: str = "0", *, wait: float | None = None
     ) -> list[tuple[str, Event]]:
         """The events after a cursor, each with its own; `wait` blocks that long for the first."""
-        block = int(wait * 1000) if wait else None
+        block = math.ceil(wait * 1000) if wait else None  # Never 0, which means for ever.
         streams = self.redis.xread({keys.run(run_id, "events"): after}, block=block)
         return [
             (cursor.decode(), Event.model_validate_json(entry[b"event"]))

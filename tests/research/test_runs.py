@@ -301,3 +301,11 @@ def test_out_dash_prints_the_report_alone(product):
     done = product.run("research", QUESTION, "--depth", "quick", "--out", "-")
     assert done.stdout == next(product.cwd.glob(".local/research/*.md")).read_text()
     assert "verified:" in done.stderr
+
+
+def test_a_resume_with_a_model_keeps_a_copy_of_an_edited_report(ask, product, without_model):
+    first = ask(client=without_model)
+    first.report_path.write_text("My own edits.")
+    assert product.json("resume", first.run_id)["verifiedCount"] == 3
+    assert FACT in first.report_path.read_text()
+    assert (first.run_folder / "report-before-resume-1.md").read_text() == "My own edits."
