@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cyberine.errors import EngineError
@@ -36,7 +36,7 @@ def server_program(settings: Settings, tell: Callable[[str], None]) -> Path:
         with FileLock(prefix.with_suffix(".lock")):
             if not (prefix / "complete").exists():
                 tell(f"No Redis server found. Installing Valkey (17 MB) into {prefix}, once.")
-                asyncio.run(_install(prefix))
+                asyncio.run(install_from_conda_forge(prefix, ["valkey-server"]))
                 (prefix / "complete").touch()
     except Exception as error:  # py-rattler's errors share no base class.
         cause = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
@@ -47,13 +47,13 @@ def server_program(settings: Settings, tell: Callable[[str], None]) -> Path:
     return prefix / "bin" / "valkey-server"
 
 
-async def _install(prefix: Path) -> None:
+async def install_from_conda_forge(prefix: Path, packages: Sequence[str]) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
 
     with tempfile.TemporaryDirectory(dir=prefix.parent) as cache:
         records = await solve(
             ["conda-forge"],
-            ["valkey-server"],
+            packages,
             gateway=Gateway(cache_dir=Path(cache, "index")),
             virtual_packages=VirtualPackage.detect(),
         )
