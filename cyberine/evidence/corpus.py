@@ -1,5 +1,6 @@
 """Finding the passages that answer a query."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
@@ -9,6 +10,10 @@ from cyberine.evidence.selection import Selection
 from cyberine.evidence.source import Passage, Source
 
 __all__ = ["Corpus", "Hit"]
+
+# Searches hold the GIL, so more at once are no faster. A hundred would keep the threads that wait
+# on the network from it for so long that their requests time out.
+_SEARCHING = threading.Semaphore(2)
 
 
 class Corpus:
@@ -28,15 +33,16 @@ class Corpus:
         shortlist: int = 24,
     ) -> list[Hit]:
         """The best passages first, none a near copy of another, and none that `skip` refuses."""
-        weighed = Query(query, self.bm25)
-        chosen = Selection(limit, per_source)
-        candidates = self.candidates(weighed.rough_scores(), chosen.is_full_of)
-        if skip:
-            candidates = (found for found in candidates if not skip(found[1]))
-        # Judging reads the text, so only the best get it, and more only if those were copies.
-        while not chosen.is_full and (batch := list(islice(candidates, shortlist + limit))):
-            chosen.offer(weighed.judge(*found) for found in batch)
-        return chosen.best_first()
+        with _SEARCHING:
+            weighed = Query(query, self.bm25)
+            chosen = Selection(limit, per_source)
+            candidates = self.candidates(weighed.rough_scores(), chosen.is_full_of)
+            if skip:
+                candidates = (found for found in candidates if not skip(found[1]))
+            # Judging reads the text, so only the best get it, and more only if those were copies.
+            while not chosen.is_full and (batch := list(islice(candidates, shortlist + limit))):
+                chosen.offer(weighed.judge(*found) for found in batch)
+            return chosen.best_first()
 
     def candidates(
         self, scores: dict[int, float], passed_over: Callable[[str], bool]

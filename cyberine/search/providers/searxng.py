@@ -26,4 +26,5 @@ def search(query: Query, client: Client) -> list[Hit]:
     return hits
 
 
-PROVIDER = Provider("searxng", "", search, Tier.API, Limit())
+# Enough for one run. Many runs at once would swamp an instance until their searches time out.
+PROVIDER = Provider("searxng", "", search, Tier.API, Limit(concurrency=24))
