@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from engine.rig import ask, outcome, pids
@@ -19,7 +20,7 @@ def test_commands_started_together_share_an_engine_that_leaves_no_key_when_idle(
         assert all("412 metres" in command.communicate(timeout=120)[0] for command in commands)
     embedded = product.client().embedded
     until(lambda: not pids(embedded))
-    assert embedded.server.log.read_text().count("Server initialized") == 1
+    assert len(set(re.findall(r"(?m)^(\d+):", embedded.server.log.read_text()))) == 1  # Its pid.
     assert not [
         file for file in home.rglob("*") if file.is_file() and KEY in str(file.read_bytes())
     ]

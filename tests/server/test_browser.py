@@ -2,7 +2,6 @@ import html
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from cyberine.api.export import export
 from cyberine.api.research import submit
@@ -13,12 +12,21 @@ from support.server import Server
 from support.world import FACT, QUESTION, article
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
 HOSTILE = "\"></title></textarea><script>hacked=1</script><img src=/x onerror='hacked=1'>"
+
+
+def expect(locator):
+    """Imported late: this file is collected where the browser extra is not installed."""
+    from playwright import sync_api
+
+    sync_api.expect.set_options(timeout=60_000)
+    return sync_api.expect(locator)
 
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
