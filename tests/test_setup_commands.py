@@ -107,3 +107,10 @@ def test_only_licensed_images_are_saved_and_embedded(product, world):
     assert (product.cwd / "out" / embedded).read_bytes() == PNG
     assert "by A. Maker, CC BY 4.0" in result["markdown"]
     assert services.seen("/no.png") == []
+
+
+def test_a_model_of_the_fleet_file_is_listed_and_passes_the_doctor(new_product):
+    product = new_product()
+    (product.home / "fleet.json").write_text('{"workers": [{"id": "own", "model": "ollama/q"}]}')
+    assert product.json("fleet", "list")[0]["detail"].startswith("q, billed to ollama")
+    assert "[OK] enabled: own" in product.run("doctor").stdout

@@ -26,11 +26,13 @@ def _workers(settings: Settings) -> dict[str, Worker]:
     """Those of the file, then one for each configured endpoint, then the presets."""
     workers = {worker.id: worker for worker in settings.fleet().workers}
     for member in _roster(settings).members:
+        if member.id in workers:
+            continue
         service = member.routes[0].service
         named = service in ("gateway", "deepseek", "openrouter")
         source = {"endpoint": service} if named else {"model": settings.choices.model}
-        derived = Worker.model_validate({"id": member.id, "strength": member.strength, **source})
-        workers.setdefault(member.id, derived)
+        derived = {"id": member.id, "strength": member.strength, **source}
+        workers[member.id] = Worker.model_validate(derived)
     for preset in PRESETS:
         workers.setdefault(preset.id, preset)
     return workers
