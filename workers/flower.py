@@ -5,11 +5,13 @@
 import argparse
 import ast
 import logging
+import os
 import secrets
 import signal
 import sys
+import threading
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from flower.app import Flower
 from flower.events import Events
@@ -18,6 +20,7 @@ from flower.options import options
 from flower.urls import settings as web_settings
 from flower.views.error import NotFoundErrorHandler
 from kombu.exceptions import OperationalError
+from redis import RedisError
 from tornado.ioloop import IOLoop, PeriodicCallback
 
 from cyberine.records import fingerprint
@@ -29,6 +32,7 @@ from .app import create_app
 USER = "cyberine"
 _MOST_TASKS = 20_000
 _AWAKE_MILLISECONDS = 1000
+_FAREWELL_SECONDS = 3
 
 
 class _Steps(Events):  # type: ignore[misc]
@@ -80,6 +84,19 @@ def _dashboard(redis_url: str, password: str) -> Any:
     return flower
 
 
+def _leave(flower: Any) -> NoReturn:
+    """Exit without joining Flower's threads, which may be waiting for a Redis that is gone."""
+
+    def silence_workers() -> None:
+        with suppress(OperationalError, RedisError):
+            flower.capp.control.disable_events()  # They cost the workers time.
+
+    farewell = threading.Thread(target=silence_workers, daemon=True)
+    farewell.start()
+    farewell.join(_FAREWELL_SECONDS)
+    os._exit(0)
+
+
 def serve(host: str, port: int) -> None:
     settings = load_settings()
     embedded, password = Embedded(settings), settings.token or secrets.token_urlsafe(16)
@@ -92,16 +109,13 @@ def serve(host: str, port: int) -> None:
     if not settings.redis_url:
         embedded.bind()  # Workers that are up before a run are heard from its first task.
         PeriodicCallback(embedded.used.touch, _AWAKE_MILLISECONDS).start()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: _leave(flower))
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/tasks"
     shown = "the value of CYBERINE_TOKEN" if settings.token else password
     sys.stdout.write(f"flower:   {address}\nuser:     {USER}\npassword: {shown}\n")
     sys.stdout.flush()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        flower.start()
-    flower.stop()
-    with suppress(OperationalError):
-        flower.capp.control.disable_events()  # They cost the workers time.
+    flower.start()
 
 
 def main() -> None:
